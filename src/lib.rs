@@ -1,0 +1,11 @@
+//! Arrays that evaluate eagerly or record into a deterministic ONNX graph.
+
+mod element;
+mod error;
+pub mod proto;
+mod runtime;
+mod shape;
+mod tensor;
+
+pub use error::{Error, ErrorKind, Result};
+pub use shape::{Dim, Shape};
