@@ -138,7 +138,7 @@ impl Shape {
 
     /// The number of items, if the known sizes decide it.
     pub(crate) fn count(&self) -> Option<usize> {
-        product(self).known()
+        product(self.iter()).known()
     }
 
     pub(crate) fn may_be_empty(&self) -> bool {
