@@ -1,5 +1,7 @@
 //! Immutable data in host memory, and the exact operations that need no runtime.
 
+mod wire;
+
 use std::any::Any;
 use std::sync::Arc;
 
