@@ -1,49 +1,168 @@
-//! Immutable data in host memory, and the exact operations that need no runtime.
+//! Immutable data in host memory, and the loops that the native operations are made of.
 
+mod cast;
+mod elementwise;
+mod movement;
+mod rows;
 mod wire;
 
 use std::any::Any;
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
 
-use crate::element::{ElementType, Primitive};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+
+use crate::element::{ElementType, Primitive, with_type};
 use crate::error::{Result, error};
 use crate::shape::{Extents, Shape};
 
+/// An immutable tensor that is cheap to clone. Tensors are equal when their bits are.
 #[derive(Clone)]
-pub(crate) struct Tensor {
+pub(crate) struct Tensor(Arc<Layout>);
+
+struct Layout {
     element: ElementType,
     shape: Extents,
+    /// The shape of the items in `buffer`. Each size is that of `shape`, or 1 where the axis
+    /// repeats one item, which keeps fills and broadcasts compact. An empty tensor repeats nothing.
+    stored: Extents,
+    /// A `Buffer<T>` in row-major order, where `T` is the Rust type of `element`.
     buffer: Arc<dyn Any + Send + Sync>,
+    digest: OnceLock<u128>,
+}
+
+enum Buffer<T> {
+    Owned(Vec<T>),
+    Borrowed(Box<dyn AsRef<[T]> + Send + Sync>),
 }
 
 impl Tensor {
     /// Wraps items in row-major order.
     pub(crate) fn new<T: Primitive>(shape: &[usize], items: Vec<T>) -> Self {
-        Self::from_owner(shape, items)
+        debug_assert_eq!(items.len(), shape.iter().product());
+        Self::from_buffer(T::ELEMENT, shape, shape, Arc::new(Buffer::Owned(items)))
     }
+
     /// Wraps memory that something else owns, such as an output of the runtime.
+    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
     pub(crate) fn from_owner<T: Primitive>(
         shape: &[usize],
         owner: impl AsRef<[T]> + Send + Sync + 'static,
     ) -> Self {
-        let owner: Box<dyn AsRef<[T]> + Send + Sync> = Box::new(owner);
-        Self { element: T::ELEMENT, shape: shape.into(), buffer: Arc::new(owner) }
+        Self::from_buffer(
+            T::ELEMENT,
+            shape,
+            shape,
+            Arc::new(Buffer::<T>::Borrowed(Box::new(owner))),
+        )
     }
+
+    pub(crate) fn scalar<T: Primitive>(item: T) -> Self {
+        Self::new(&[], vec![item])
+    }
+
+    pub(crate) fn vector<T: Primitive>(items: Vec<T>) -> Self {
+        Self::new(&[items.len()], items)
+    }
+
+    /// A tensor of a shape that has no items.
+    pub(crate) fn empty(element: ElementType, shape: &[usize]) -> Self {
+        with_type!(element, T => Self::new::<T>(shape, Vec::new()))
+    }
+
+    fn from_buffer(
+        element: ElementType,
+        shape: &[usize],
+        stored: &[usize],
+        buffer: Arc<dyn Any + Send + Sync>,
+    ) -> Self {
+        let (shape, stored) = (Extents::from_slice(shape), Extents::from_slice(stored));
+        Self(Arc::new(Layout { element, shape, stored, buffer, digest: OnceLock::new() }))
+    }
+
+    /// The same buffer under another layout.
+    fn view(&self, shape: &[usize], stored: &[usize]) -> Self {
+        Self::from_buffer(self.element(), shape, stored, self.0.buffer.clone())
+    }
+
     pub(crate) fn element(&self) -> ElementType {
-        self.element
+        self.0.element
     }
+
     pub(crate) fn shape(&self) -> &[usize] {
-        &self.shape
+        &self.0.shape
     }
-    /// The same tensor with every item stored.
-    pub(crate) fn dense(&self) -> Result<Self> {
-        Ok(self.clone())
+
+    pub(crate) fn count(&self) -> usize {
+        self.shape().iter().product()
     }
-    /// The stored items.
+
+    /// Whether an axis repeats one stored item.
+    pub(crate) fn is_compact(&self) -> bool {
+        self.0.shape != self.0.stored
+    }
+
+    /// The stored items alone, which broadcast to this tensor.
+    pub(crate) fn stored(&self) -> Self {
+        if self.is_compact() { self.view(&self.0.stored, &self.0.stored) } else { self.clone() }
+    }
+
+    /// The stored items. Call [`dense`](Self::dense) first to get all of them.
     pub(crate) fn items<T: Primitive>(&self) -> &[T] {
-        let owner: &Box<dyn AsRef<[T]> + Send + Sync> =
-            self.buffer.downcast_ref().expect("the caller matched the element type");
-        (**owner).as_ref()
+        match self.0.buffer.downcast_ref().expect("the caller matches the element type") {
+            Buffer::Owned(items) => items,
+            Buffer::Borrowed(owner) => (**owner).as_ref(),
+        }
+    }
+
+    /// The memory of the stored items, unless they are text.
+    fn memory(&self) -> Option<&[u8]> {
+        Some(with_type!(self.element(), T;
+            integer => bytemuck::cast_slice(self.items::<T>()),
+            float => bytemuck::cast_slice(self.items::<T>()),
+            bool => bytemuck::cast_slice(self.items::<bool>()),
+            text => return None,
+        ))
+    }
+
+    /// A hash of the type, layout and bits. It is computed once and is the same in every process.
+    pub(crate) fn digest(&self) -> u128 {
+        *self.0.digest.get_or_init(|| {
+            let mut hasher = Xxh3Default::new();
+            hasher.update(&[self.element() as u8]);
+            for &size in [self.shape().len()].iter().chain(self.shape()).chain(&self.0.stored) {
+                hasher.update(&(size as u64).to_le_bytes());
+            }
+            match self.memory() {
+                Some(memory) => hasher.update(memory),
+                None => {
+                    for text in self.items::<String>() {
+                        hasher.update(&xxh3_128(text.as_bytes()).to_le_bytes());
+                    }
+                }
+            }
+            hasher.digest128()
+        })
+    }
+}
+
+impl PartialEq for Tensor {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (&*self.0, &*other.0);
+        (a.element, &a.shape, &a.stored) == (b.element, &b.shape, &b.stored)
+            && (Arc::ptr_eq(&a.buffer, &b.buffer)
+                || match self.memory() {
+                    Some(memory) => Some(memory) == other.memory(),
+                    None => self.items::<String>() == other.items::<String>(),
+                })
+    }
+}
+
+impl Eq for Tensor {}
+
+impl Hash for Tensor {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest().hash(state);
     }
 }
 

@@ -1,0 +1,67 @@
+//! Loops over broadcast operands. They visit stored items only, so compact tensors stay compact.
+
+use super::rows::{Rows, strides};
+use super::{Tensor, allocate};
+use crate::element::{Primitive, with_type};
+use crate::error::Result;
+use crate::shape::Extents;
+
+impl Tensor {
+    pub(crate) fn map<T: Primitive, R: Primitive>(&self, f: impl Fn(&T) -> R) -> Result<Self> {
+        let mut result = allocate(&self.0.stored)?;
+        result.extend(self.items().iter().map(f));
+        Ok(Self::new(&self.0.stored, result).broadcast_to(self.shape()))
+    }
+
+    /// Combines two tensors that broadcast to `shape`.
+    pub(crate) fn zip<T: Primitive, R: Primitive>(
+        &self,
+        other: &Self,
+        shape: &[usize],
+        f: impl Fn(&T, &T) -> R,
+    ) -> Result<Self> {
+        let (stored, rows) = walk([self, other], shape);
+        let (length, steps) = (rows.length, rows.steps);
+        let mut result = allocate(&stored)?;
+        let (left, right) = (self.items::<T>(), other.items::<T>());
+        for [i, j] in rows {
+            let (left, right) = (&left[i as usize..], &right[j as usize..]);
+            match steps {
+                [_, 0] => result.extend(left[..length].iter().map(|a| f(a, &right[0]))),
+                [0, _] => result.extend(right[..length].iter().map(|b| f(&left[0], b))),
+                _ => result.extend(left[..length].iter().zip(right).map(|(a, b)| f(a, b))),
+            }
+        }
+        Ok(Self::new(&stored, result).broadcast_to(shape))
+    }
+
+    /// Takes items of `yes` where this tensor is true and of `no` elsewhere.
+    pub(crate) fn select(&self, yes: &Self, no: &Self, shape: &[usize]) -> Result<Self> {
+        with_type!(yes.element(), T => self.select_items::<T>(yes, no, shape))
+    }
+
+    fn select_items<T: Primitive>(&self, yes: &Self, no: &Self, shape: &[usize]) -> Result<Self> {
+        let (stored, rows) = walk([self, yes, no], shape);
+        let (length, steps) = (rows.length as isize, rows.steps);
+        let mut result = allocate(&stored)?;
+        let (condition, yes, no) = (self.items::<bool>(), yes.items::<T>(), no.items::<T>());
+        for starts in rows {
+            result.extend((0..length).map(|position| {
+                let [c, y, n] = [0, 1, 2].map(|i| (starts[i] + position * steps[i]) as usize);
+                if condition[c] { &yes[y] } else { &no[n] }.clone()
+            }));
+        }
+        Ok(Self::new(&stored, result).broadcast_to(shape))
+    }
+}
+
+/// The shape that a result of `shape` has to store, and the operands' rows within it.
+fn walk<const N: usize>(operands: [&Tensor; N], shape: &[usize]) -> (Extents, Rows<N>) {
+    let strides = operands.map(|operand| strides(&operand.0.stored, shape.len()));
+    let varies =
+        |axis: usize| shape.contains(&0) || strides.iter().any(|strides| strides[axis] != 0);
+    let stored: Extents =
+        (0..shape.len()).map(|axis| if varies(axis) { shape[axis] } else { 1 }).collect();
+    let rows = Rows::new(&stored, strides.each_ref().map(|strides| &strides[..]));
+    (stored, rows)
+}
