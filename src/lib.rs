@@ -2,6 +2,7 @@
 
 mod element;
 mod error;
+mod graph;
 pub mod proto;
 mod runtime;
 mod shape;

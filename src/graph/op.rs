@@ -1,0 +1,194 @@
+//! The primitives. Each has the standard's semantics, whatever ONNX makes of it later.
+
+use super::AxisSlice;
+use crate::element::ElementType;
+use crate::shape::Extents;
+use crate::tensor::Tensor;
+
+/// What a node computes. Axes are resolved, indices and sizes are int64, and operands that meet
+/// have one element type.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// A model's input, with a description of where it was made.
+    Argument {
+        origin: Box<str>,
+    },
+    Constant(Tensor),
+    /// A constant whose consumers stay in the graph.
+    Held(Tensor),
+    Unary(Unary),
+    Binary(Binary),
+    /// `(condition, if_true, if_false)`.
+    Select,
+    Cast(ElementType),
+    /// Reduces ascending `axes`.
+    Reduce {
+        kind: Reduction,
+        axes: Extents,
+        keepdims: bool,
+    },
+    /// The first position of an extreme, or of a NaN.
+    ArgReduce {
+        kind: Extreme,
+        axis: usize,
+        keepdims: bool,
+    },
+    CumulativeSum {
+        axis: usize,
+    },
+    CumulativeProd {
+        axis: usize,
+    },
+    /// Stable, with NaN greater than every number.
+    ArgSort {
+        axis: usize,
+        descending: bool,
+    },
+    MatMul,
+    /// The sizes of axes `start..end`, as a vector.
+    Shape {
+        start: usize,
+        end: usize,
+    },
+    /// The number of items, as a scalar.
+    Size,
+    /// `0..count` for a scalar `count`; empty if that is negative.
+    Iota,
+    /// `(x, sizes)`, where one size may be -1.
+    Reshape,
+    /// `(x, sizes)`, which broadcast against each other.
+    Broadcast,
+    Transpose(Extents),
+    Squeeze(Extents),
+    /// Inserts unit axes at ascending positions of the result.
+    Unsqueeze(Extents),
+    Concat {
+        axis: usize,
+    },
+    /// `(x, repeats)`, with one count for each axis.
+    Tile,
+    /// Slices distinct axes.
+    Slice(Vec<AxisSlice>),
+    /// `(x, start, stop)` with one-item vectors as bounds, and a positive step.
+    SliceBetween {
+        axis: usize,
+        step: i64,
+    },
+    /// `(x, indices)`: the indices' axes replace `axis`.
+    Take {
+        axis: usize,
+    },
+    /// `(x, indices)`, of one shape apart from `axis`.
+    TakeAlong {
+        axis: usize,
+    },
+    /// `(x, points)`: the last axis of `points` holds coordinates on the leading axes of `x`.
+    TakePoints,
+    /// `(x, indices, updates)`. Updates of one item add up, or else the last wins.
+    PutAlong {
+        axis: usize,
+        add: bool,
+    },
+    /// `(x, mask)` with a vector as the mask.
+    Compress {
+        axis: usize,
+    },
+    /// The coordinates of the true items, one row for each axis.
+    NonZero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unary {
+    Abs,
+    Acos,
+    Acosh,
+    Asin,
+    Asinh,
+    Atan,
+    Atanh,
+    Ceil,
+    Cos,
+    Cosh,
+    Exp,
+    Expm1,
+    Floor,
+    IsFinite,
+    IsInf,
+    IsNan,
+    Log,
+    Log10,
+    Log1p,
+    Log2,
+    Negative,
+    /// Logical on booleans, bitwise on integers.
+    Not,
+    Reciprocal,
+    Round,
+    Sign,
+    SignBit,
+    Sin,
+    Sinh,
+    Sqrt,
+    Tan,
+    Tanh,
+    Trunc,
+}
+
+impl Unary {
+    pub(crate) fn is_predicate(self) -> bool {
+        matches!(self, Self::IsFinite | Self::IsInf | Self::IsNan | Self::SignBit)
+    }
+}
+
+/// `And`, `Or` and `Xor` are logical on booleans and bitwise on integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
+    Add,
+    And,
+    Atan2,
+    CopySign,
+    Divide,
+    Equal,
+    FloorDivide,
+    Greater,
+    GreaterEqual,
+    Hypot,
+    Less,
+    LessEqual,
+    LogAddExp,
+    Maximum,
+    Minimum,
+    Multiply,
+    NextAfter,
+    NotEqual,
+    Or,
+    Pow,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    Subtract,
+    Xor,
+}
+
+impl Binary {
+    pub(crate) fn is_comparison(self) -> bool {
+        use Binary::*;
+        matches!(self, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Extreme {
+    Max,
+    Min,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Reduction {
+    Sum,
+    Prod,
+    Mean,
+    Extreme(Extreme),
+    Any,
+    All,
+}
