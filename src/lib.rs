@@ -9,4 +9,5 @@ mod shape;
 mod tensor;
 
 pub use error::{Error, ErrorKind, Result};
+pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, runtime_info};
 pub use shape::{Dim, Shape};

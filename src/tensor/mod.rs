@@ -116,7 +116,7 @@ impl Tensor {
     }
 
     /// The memory of the stored items, unless they are text.
-    fn memory(&self) -> Option<&[u8]> {
+    pub(crate) fn memory(&self) -> Option<&[u8]> {
         Some(with_type!(self.element(), T;
             integer => bytemuck::cast_slice(self.items::<T>()),
             float => bytemuck::cast_slice(self.items::<T>()),
