@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use ort::sys::{OrtApi, OrtStatusPtr};
 
+use super::process;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The runtime's table of functions. The library is never unloaded.
@@ -78,6 +79,6 @@ impl<T> Owned<T> {
 impl<T> Drop for Owned<T> {
     fn drop(&mut self) {
         // SAFETY: the promise made to `new`.
-        unsafe { (self.release)(self.pointer) }
+        process::unless_exiting(|| unsafe { (self.release)(self.pointer) });
     }
 }

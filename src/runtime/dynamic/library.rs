@@ -10,11 +10,11 @@ use std::{env, mem, ptr, slice, thread};
 use libloading::Library;
 use ort::sys::{
     ORT_API_VERSION, OrtAllocator, OrtAllocatorType, OrtApiBase, OrtEnv, OrtLoggingLevel,
-    OrtMemType, OrtMemoryInfo,
+    OrtMemType, OrtMemoryInfo, OrtRunOptions,
 };
 
 use super::api::{Api, Owned, call, get, text};
-use super::fork;
+use super::process;
 use crate::error::{Result, ensure, error};
 use crate::runtime::RuntimeInfo;
 
@@ -24,10 +24,12 @@ pub(super) struct Runtime {
     pub(super) environment: *mut OrtEnv,
     pub(super) allocator: *mut OrtAllocator,
     pub(super) host_memory: *mut OrtMemoryInfo,
+    /// All runs share these, so that an exit can stop them.
+    pub(super) run_options: *mut OrtRunOptions,
     pub(super) info: RuntimeInfo,
 }
 
-// SAFETY: the environment and the default allocator are thread-safe, and the rest is only read.
+// SAFETY: the environment, the allocator and the run options are thread-safe, and the rest is only read.
 unsafe impl Send for Runtime {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Runtime {}
@@ -71,7 +73,7 @@ impl Runtime {
     fn start(api: Api, info: RuntimeInfo) -> Result<Self> {
         // Left to itself, the runtime ignores a container's limits and pins its threads to cores.
         let threads = thread::available_parallelism().map_or(1, |count| count.get() as c_int);
-        fork::watch();
+        process::watch_forks();
         // SAFETY: each call gets live objects of the types that it declares.
         unsafe {
             let pool = Owned::new(get!(api.CreateThreadingOptions())?, api.ReleaseThreadingOptions);
@@ -91,7 +93,9 @@ impl Runtime {
                 OrtAllocatorType::OrtDeviceAllocator,
                 OrtMemType::OrtMemTypeDefault,
             ))?;
-            Ok(Self { api, environment, allocator, host_memory, info })
+            let run_options = get!(api.CreateRunOptions())?;
+            process::watch_exit();
+            Ok(Self { api, environment, allocator, host_memory, run_options, info })
         }
     }
 }

@@ -5,9 +5,9 @@
 
 mod api;
 mod cache;
-mod fork;
 mod library;
 mod model;
+mod process;
 mod search;
 mod settings;
 #[cfg(test)]

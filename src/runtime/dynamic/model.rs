@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString, c_char};
 use std::mem::ManuallyDrop;
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ort::sys::{OrtAllocator, OrtSession, OrtStatusPtr};
 use smallvec::{SmallVec, smallvec};
@@ -11,8 +12,8 @@ use super::api::{Owned, call, check, get};
 use super::library::Runtime;
 use super::settings::{self, Memory};
 use super::values::{self, Input};
-use super::{fork, runtime};
-use crate::error::{Result, ensure};
+use super::{process, runtime};
+use crate::error::{Error, Result, ensure};
 use crate::runtime::SessionOptions;
 use crate::tensor::Tensor;
 
@@ -26,6 +27,7 @@ pub(crate) struct LoadedModel {
     inputs: Vec<CString>,
     outputs: Vec<CString>,
     generation: u32,
+    has_run: AtomicBool,
 }
 
 // SAFETY: a session belongs to no thread.
@@ -44,6 +46,19 @@ impl LoadedModel {
         memory: Memory,
     ) -> Result<Self> {
         let runtime = runtime()?;
+        process::guarded(|| {
+            let model = Self::create(runtime, bytes, options, memory);
+            process::watch_exit();
+            model
+        })
+    }
+
+    fn create(
+        runtime: &'static Runtime,
+        bytes: &[u8],
+        options: &SessionOptions,
+        memory: Memory,
+    ) -> Result<Self> {
         let api = runtime.api;
         ensure!(
             i32::try_from(bytes.len()).is_ok(),
@@ -68,7 +83,14 @@ impl LoadedModel {
         let outputs =
             names(runtime, &session, api.SessionGetOutputCount, api.SessionGetOutputName)?;
         let session = ManuallyDrop::new(session);
-        Ok(Self { runtime, session, inputs, outputs, generation: fork::generation() })
+        Ok(Self {
+            runtime,
+            session,
+            inputs,
+            outputs,
+            generation: process::generation(),
+            has_run: false.into(),
+        })
     }
 
     /// Computes all outputs, in the model's order.
@@ -95,6 +117,20 @@ impl LoadedModel {
         &self,
         feeds: impl Iterator<Item = (&'a CStr, &'a Tensor)>,
     ) -> Result<Vec<Tensor>> {
+        process::guarded(|| {
+            let outputs = self.compute(feeds);
+            if !self.has_run.load(Ordering::Relaxed) {
+                self.has_run.store(true, Ordering::Relaxed);
+                process::watch_exit();
+            }
+            outputs
+        })
+    }
+
+    fn compute<'a>(
+        &self,
+        feeds: impl Iterator<Item = (&'a CStr, &'a Tensor)>,
+    ) -> Result<Vec<Tensor>> {
         let api = self.runtime.api;
         let (mut input_names, mut inputs) = (List::new(), List::new());
         for (name, tensor) in feeds {
@@ -109,7 +145,7 @@ impl LoadedModel {
         let outputs: List<_> = unsafe {
             call!(api.Run(
                 self.session.pointer(),
-                ptr::null(),
+                self.runtime.run_options,
                 input_names.as_ptr(),
                 input_values.as_ptr(),
                 input_values.len(),
@@ -121,9 +157,8 @@ impl LoadedModel {
         };
         let mut tensors = Vec::with_capacity(outputs.len());
         for (value, name) in outputs.into_iter().zip(&self.outputs) {
-            let in_context = |error: crate::error::Error| {
-                error.context(format_args!("output {:?}", name.to_string_lossy()))
-            };
+            let in_context =
+                |error: Error| error.context(format_args!("output {:?}", name.to_string_lossy()));
             tensors.push(values::output(api, value, &inputs).map_err(in_context)?);
         }
         Ok(tensors)
@@ -133,7 +168,7 @@ impl LoadedModel {
 impl Drop for LoadedModel {
     fn drop(&mut self) {
         // Releasing a session waits for its threads, and a forked child does not have them.
-        if self.generation == fork::generation() {
+        if self.generation == process::generation() {
             // SAFETY: this is the field's last use.
             unsafe { ManuallyDrop::drop(&mut self.session) }
         }

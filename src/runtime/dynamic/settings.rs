@@ -6,8 +6,8 @@ use std::ptr;
 use ort::sys::{GraphOptimizationLevel, OrtSessionOptions};
 
 use super::api::{Api, Owned, call, get};
-use super::fork;
 use super::library::Runtime;
+use super::process;
 use crate::error::{Result, ensure, error};
 use crate::runtime::SessionOptions;
 
@@ -48,7 +48,7 @@ pub(super) fn translate(
             let level = GraphOptimizationLevel::ORT_DISABLE_ALL;
             call!(api.SetSessionGraphOptimizationLevel(settings, level))?;
         }
-        if threads == 0 && fork::generation() == 0 {
+        if threads == 0 && process::generation() == 0 {
             call!(api.DisablePerSessionThreads(settings))?;
         } else {
             call!(api.SetIntraOpNumThreads(settings, threads.max(1) as c_int))?;

@@ -1,5 +1,8 @@
 //! Models written by hand, run on the runtime that the search finds.
 
+#[cfg(unix)]
+mod process;
+
 use std::sync::Barrier;
 use std::thread;
 
