@@ -1,0 +1,49 @@
+PYTHON ?= python3
+
+VENV := .venv
+# The oldest ONNX Runtime that is supported. The newest is in scripts/requirements.txt.
+OLDEST := 1.22.1
+OLDEST_FOLDER := $(VENV)/onnxruntime-$(OLDEST)
+PIP_INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+
+# Prefixes that run a command with the pinned tools, on either runtime.
+IN_VENV := env -u ORT_DYLIB_PATH VIRTUAL_ENV="$(CURDIR)/$(VENV)" PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
+ON_OLDEST := $(IN_VENV) PYTHONPATH="$(CURDIR)/$(OLDEST_FOLDER)" \
+	ORT_DYLIB_PATH="$(CURDIR)/$(OLDEST_FOLDER)/onnxruntime/capi"
+
+# Python source that mypy checks. Tests need no annotations.
+TYPED := scripts
+
+export ORT_DISABLE_TELEMETRY := 1
+
+.PHONY: demo test lint
+
+demo:
+	cargo build --examples
+	cargo run --quiet --example runtime_info 2>/dev/null || $(PYTHON) scripts/install_runtime.py
+	cargo run --quiet --example mean_drop_outliers
+	cargo run --quiet --example iris
+
+test: $(VENV)/installed $(OLDEST_FOLDER)/installed
+	$(IN_VENV) cargo test --workspace
+	$(ON_OLDEST) cargo test --workspace --lib runtime::
+	$(ON_OLDEST) cargo test --workspace --test cases
+	$(IN_VENV) cargo test --no-default-features --test no_runtime
+
+lint: $(VENV)/installed
+	cargo fmt --all --check
+	$(IN_VENV) cargo clippy --workspace --all-targets -- -D warnings
+	$(IN_VENV) cargo clippy --no-default-features --all-targets -- -D warnings
+	$(IN_VENV) RUSTDOCFLAGS="-D warnings" cargo doc --no-deps
+	$(IN_VENV) ruff check
+	$(IN_VENV) ruff format --check
+	$(IN_VENV) mypy --strict $(TYPED)
+
+$(VENV)/installed: scripts/requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(PIP_INSTALL) --requirement $<
+	touch $@
+
+$(OLDEST_FOLDER)/installed: | $(VENV)/installed
+	$(PIP_INSTALL) --no-deps --upgrade --target $(OLDEST_FOLDER) onnxruntime==$(OLDEST)
+	touch $@
