@@ -94,6 +94,15 @@ def write_models(folder):
     (folder / "every_field.onnx").write_bytes(fill(onnx.ModelProto(), set()).SerializeToString())
 
 
+def encode_again(path):
+    path.write_bytes(onnx.ModelProto.FromString(path.read_bytes()).SerializeToString())
+
+
 if __name__ == "__main__":
     command, path = sys.argv[1:]
-    {"compare-schema": compare_schema, "write-models": write_models}[command](Path(path))
+    commands = {
+        "compare-schema": compare_schema,
+        "write-models": write_models,
+        "encode-again": encode_again,
+    }
+    commands[command](Path(path))
