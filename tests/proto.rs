@@ -11,7 +11,7 @@ use protox::prost_reflect::prost_types::FileDescriptorSet;
 use tempfile::tempdir;
 
 fn schema() -> FileDescriptorSet {
-    protox::compile(["onnx.proto"], ["proto"]).unwrap()
+    protox::compile(["onnx.proto", "onnx-data.proto"], ["proto"]).unwrap()
 }
 
 /// Runs a command of the script that speaks for the `onnx` package.
@@ -35,7 +35,9 @@ fn small_model() -> ModelProto {
 fn generated_code_is_current() {
     const COMMITTED: &str = "src/proto/generated.rs";
     let folder = tempdir().unwrap();
-    prost_build::Config::new().out_dir(folder.path()).compile_fds(schema()).unwrap();
+    let mut config = prost_build::Config::new();
+    config.bytes([".onnx.TensorProto.raw_data"]).out_dir(folder.path());
+    config.compile_fds(schema()).unwrap();
     let fresh = fs::read_to_string(folder.path().join("onnx.rs")).unwrap();
     if std::env::var_os("ONNXARRAY_UPDATE_PROTO").is_some() {
         fs::write(COMMITTED, &fresh).unwrap();
@@ -47,7 +49,7 @@ fn generated_code_is_current() {
 fn schema_agrees_with_the_onnx_package() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("schema.pb");
-    fs::write(&path, schema().file[0].encode_to_vec()).unwrap();
+    fs::write(&path, schema().encode_to_vec()).unwrap();
     ask_onnx("compare-schema", &path);
 }
 
@@ -58,7 +60,7 @@ fn models_of_the_onnx_package_round_trip() {
     for name in ["realistic.onnx", "every_field.onnx"] {
         let path = folder.path().join(name);
         let original = fs::read(&path).unwrap();
-        ModelProto::load(&path).unwrap().save(&path).unwrap();
+        ModelProto::from_bytes(&original).unwrap().save(&path).unwrap();
         if name == "every_field.onnx" {
             // prost writes a oneof where its lowest field belongs, so `TypeProto`'s fields can
             // come in another order. The package puts them back in its own.
@@ -85,7 +87,8 @@ fn every_truncation_is_an_error_that_names_the_file() {
 
 #[test]
 fn other_files_are_refused() {
-    let tensor = TensorProto { dims: vec![1], raw_data: Some(vec![0]), ..Default::default() };
+    let tensor =
+        TensorProto { dims: vec![1], raw_data: Some(vec![0].into()), ..Default::default() };
     for bytes in [b"sepal_length,sepal_width\n".to_vec(), vec![0; 64], tensor.encode_to_vec()] {
         let error = ModelProto::from_bytes(&bytes).unwrap_err();
         assert!(error.to_string().starts_with("not an ONNX model"), "{error}");
@@ -123,14 +126,17 @@ fn saving_keeps_links_and_permissions() {
 }
 
 #[test]
-fn two_gibibytes_are_refused_and_the_older_file_stays() {
+fn two_gibibytes_that_cannot_be_external_are_refused_and_the_older_file_stays() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("model.onnx");
     fs::write(&path, "older").unwrap();
     // Zeroed pages that nobody touches take no memory.
-    let weights = TensorProto { raw_data: Some(vec![0; 1 << 31]), ..Default::default() };
+    let text = vec![vec![0; 1 << 31]];
+    let weights = TensorProto { data_type: Some(8), string_data: text, ..Default::default() };
     let graph = GraphProto { initializer: vec![weights], ..Default::default() };
-    let error = ModelProto { graph: Some(graph), ..small_model() }.save(&path).unwrap_err();
-    assert!(error.to_string().contains("2 GiB"), "{error}");
+    let model = ModelProto { graph: Some(graph), ..small_model() };
+    for error in [model.to_bytes().unwrap_err(), model.save(&path).unwrap_err()] {
+        assert!(error.to_string().contains("2 GiB"), "{error}");
+    }
     assert_eq!(fs::read(&path).unwrap(), b"older");
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from onnx import TensorProto, helper, numpy_helper
 
 
@@ -25,9 +25,13 @@ def wire_facts(scope, prefix=""):
 
 
 def compare_schema(path):
+    our_files = FileDescriptorSet.FromString(path.read_bytes()).file
+    their_files = [
+        FileDescriptorProto.FromString(message.DESCRIPTOR.file.serialized_pb)
+        for message in (onnx.ModelProto, onnx.SequenceProto)
+    ]
     ours, theirs = (
-        set(wire_facts(FileDescriptorProto.FromString(data)))
-        for data in (path.read_bytes(), onnx.ModelProto.DESCRIPTOR.file.serialized_pb)
+        {fact for file in files for fact in wire_facts(file)} for files in (our_files, their_files)
     )
     assert theirs
     assert ours == theirs, f"missing: {theirs - ours}\nextra: {ours - theirs}"

@@ -1,16 +1,16 @@
 //! Models as bytes and as files.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use prost::Message;
+use bytes::Bytes;
+use prost::{DecodeError, Message};
 
-use super::ModelProto;
-use crate::error::{Result, ensure, error};
-
-/// The longest message that Protocol Buffers' reference readers, and so ONNX's tools, accept.
-const MAX_BYTES: usize = i32::MAX as usize;
+use super::walk::Tensors;
+use super::whole::{
+    MAX_MESSAGE_BYTES, check_message_length, folder_of, read_message, reserve, write_whole,
+};
+use super::{ModelProto, external};
+use crate::error::{Result, error};
 
 /// The first IR version in which a model has to declare its opsets.
 const IR_WITH_OPSETS: i64 = 3;
@@ -18,7 +18,8 @@ const IR_WITH_OPSETS: i64 = 3;
 impl ModelProto {
     /// Encodes the model. Equal models give equal bytes.
     ///
-    /// Fails if the result would reach 2 GiB, which no ONNX tool could read.
+    /// Fails if the result would reach 2 GiB, which no ONNX tool could read. Such a model can
+    /// still be [saved](Self::save).
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -27,14 +28,7 @@ impl ModelProto {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let length = self.encoded_len();
-        check_length(length as u64)?;
-        let mut bytes = Vec::new();
-        bytes
-            .try_reserve_exact(length)
-            .map_err(|_| error!(Memory, "cannot allocate {length} bytes to encode the model"))?;
-        self.encode_raw(&mut bytes);
-        Ok(bytes)
+        encode(self)
     }
 
     /// Decodes a model.
@@ -50,12 +44,16 @@ impl ModelProto {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        check_message_length(bytes.len() as u64)?;
+        Self::from_buffer(bytes)
+    }
+
+    fn from_buffer(buffer: impl bytes::Buf) -> Result<Self> {
         let refuse = |cause: &str| error!(Model, "not an ONNX model, or a truncated one: {cause}");
-        if bytes.is_empty() {
+        if !buffer.has_remaining() {
             return Err(refuse("it is empty"));
         }
-        check_length(bytes.len() as u64)?;
-        let model = Self::decode(bytes).map_err(|cause| refuse(&cause.to_string()))?;
+        let model = Self::decode(buffer).map_err(|cause| refuse(&explain(&cause)))?;
         match model.missing_part() {
             Some(part) => Err(refuse(&format!("it has no {part}"))),
             None => Ok(model),
@@ -63,8 +61,9 @@ impl ModelProto {
     }
 
     /// Writes the model to a file, whole or not at all: a failure leaves an older file as it was.
+    /// A model of 2 GiB or more is [saved with external data](Self::save_with_external_data).
     ///
-    /// Fails as [`to_bytes`](Self::to_bytes) does, or if the file's folder cannot be written.
+    /// Fails if the file's folder cannot be written.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -77,14 +76,41 @@ impl ModelProto {
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        if self.encoded_len() > MAX_MESSAGE_BYTES {
+            return self.save_with_external_data(path);
+        }
         self.to_bytes()
-            .and_then(|bytes| write_whole(path, &bytes).map_err(|cause| error!(Io, "{cause}")))
+            .and_then(|bytes| write_whole(path, &bytes))
             .map_err(|error| error.context(format_args!("cannot save {path:?}")))
     }
 
-    /// Reads a model from a file. External data stays in its own files.
+    /// Writes the model to `path`, and its tensors of 1 KiB or more to that path with `.data`
+    /// added. Raw data is not copied on the way.
     ///
-    /// Fails as [`from_bytes`](Self::from_bytes) does, or if the file cannot be read.
+    /// Fails if the folder cannot be written, if a tensor is malformed or its own external data
+    /// is not loaded, or if 2 GiB remain without those tensors.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("model.onnx");
+    /// let model = proto::ModelProto::load("tests/models/dense.onnx")?;
+    /// model.save_with_external_data(&path)?;
+    /// assert!(folder.path().join("model.onnx.data").exists());
+    /// assert_eq!(proto::ModelProto::load(&path)?, model);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn save_with_external_data(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        external::save(self, path)
+            .map_err(|error| error.context(format_args!("cannot save {path:?}")))
+    }
+
+    /// Reads a model from a file, with its external data, so that it no longer needs any file.
+    ///
+    /// Fails as [`from_bytes`](Self::from_bytes) does, or if a file cannot be read. External data
+    /// is refused if its size is wrong, or if `..`, an absolute path or a symbolic link puts it
+    /// outside the model's folder.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -94,10 +120,31 @@ impl ModelProto {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let read = || {
-            check_length(fs::metadata(path).map_or(0, |metadata| metadata.len()))?;
-            Self::from_bytes(&fs::read(path).map_err(|cause| error!(Io, "{cause}"))?)
+        Self::load_with(path.as_ref(), |tensors, folder| external::read(tensors.all(), folder))
+    }
+
+    /// Reads a model from a file. Its external data is checked, but stays in its own files.
+    ///
+    /// Fails as [`load`](Self::load) does.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let model = proto::ModelProto::load_without_external_data("tests/models/dense.onnx")?;
+    /// assert_eq!(model.graph.unwrap().node.len(), 3);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn load_without_external_data(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path.as_ref(), |tensors, folder| {
+            external::locate(tensors.all(), folder).map(drop)
+        })
+    }
+
+    fn load_with(path: &Path, resolve: fn(Tensors, &Path) -> Result<()>) -> Result<Self> {
+        let read = || -> Result<Self> {
+            // Raw data points into the file's bytes instead of copying them.
+            let mut model = Self::from_buffer(Bytes::from(read_message(path)?))?;
+            resolve(Tensors::of(&mut model), folder_of(path))?;
+            Ok(model)
         };
         read().map_err(|error| error.context(format_args!("cannot load {path:?}")))
     }
@@ -112,39 +159,19 @@ impl ModelProto {
     }
 }
 
-fn check_length(length: u64) -> Result<()> {
-    ensure!(length <= MAX_BYTES as u64, Model, "{length} bytes exceed ONNX's limit of 2 GiB");
-    Ok(())
+pub(crate) fn encode(message: &impl Message) -> Result<Vec<u8>> {
+    let length = message.encoded_len() as u64;
+    check_message_length(length)?;
+    let mut bytes = reserve(length)?;
+    message.encode_raw(&mut bytes);
+    Ok(bytes)
 }
 
-/// Writes a file beside its destination and renames it into place.
-fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A rename would replace a link instead of its target, and a device instead of writing to it.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let existing = fs::metadata(&path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
+/// The cause of a failure to decode. For deep nesting, prost would list all hundred levels.
+pub(crate) fn explain(cause: &DecodeError) -> String {
+    let cause = cause.to_string();
+    if cause.ends_with("recursion limit reached") {
+        return "its nesting exceeds the limit of 100 messages, or about 32 graphs".into();
     }
-    let (draft_path, mut draft) = create_draft(&path)?;
-    let written = existing
-        .map_or(Ok(()), |metadata| draft.set_permissions(metadata.permissions()))
-        .and_then(|()| draft.write_all(bytes))
-        .and_then(|()| draft.sync_all());
-    drop(draft);
-    written.and_then(|()| fs::rename(&draft_path, path)).inspect_err(|_| {
-        // The first failure is the one to report.
-        let _ = fs::remove_file(&draft_path);
-    })
-}
-
-/// Creates a file in the folder of `path`, under a name that no other writer holds.
-fn create_draft(path: &Path) -> io::Result<(PathBuf, File)> {
-    let mut attempt = 0_u64;
-    loop {
-        let draft = path.with_file_name(format!(".onnxarray-{}-{attempt}.tmp", std::process::id()));
-        match File::create_new(&draft) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
-            file => return Ok((draft, file?)),
-        }
-    }
+    cause
 }

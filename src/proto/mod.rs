@@ -2,11 +2,17 @@
 //!
 //! A model that is read and written again loses nothing that the standard defines. The types
 //! implement [`prost::Message`] and mirror the schema, so they gain fields as ONNX does: make them
-//! with `..Default::default()`.
+//! with `..Default::default()`. A tensor's `raw_data` is a shared buffer, made from a vector with
+//! `.into()`, so a copy of a model does not copy its weights.
 
-mod file;
+pub(crate) mod external;
+pub(crate) mod file;
+pub(crate) mod format;
 #[allow(missing_docs, clippy::all)]
 #[rustfmt::skip]
 mod generated;
+pub(crate) mod items;
+pub(crate) mod walk;
+pub(crate) mod whole;
 
 pub use generated::*;

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use bytemuck::{NoUninit, Pod};
+use bytemuck::Pod;
+use bytes::Bytes;
 use half::f16;
 
 use super::{Tensor, allocate};
@@ -22,15 +23,12 @@ impl Tensor {
             dims: self.shape().iter().map(|&size| size as i64).collect(),
             ..Default::default()
         };
-        with_type!(self.element(), T;
-            integer => proto.raw_data = Some(to_raw(dense.items::<T>())?),
-            float => proto.raw_data = Some(to_raw(dense.items::<T>())?),
-            bool => proto.raw_data = Some(to_raw(dense.items::<bool>())?),
-            text => {
-                proto.string_data = allocate(self.shape())?;
-                proto.string_data.extend(dense.items::<String>().iter().cloned().map(Vec::from));
-            },
-        );
+        if self.element() == ElementType::Utf8 {
+            proto.string_data = allocate(self.shape())?;
+            proto.string_data.extend(dense.items::<String>().iter().cloned().map(Vec::from));
+        } else {
+            proto.raw_data = Some(to_raw(dense));
+        }
         Ok(proto)
     }
 
@@ -40,11 +38,23 @@ impl Tensor {
     }
 }
 
-fn to_raw<T: NoUninit>(items: &[T]) -> Result<Vec<u8>> {
-    let mut bytes = allocate(&[size_of_val(items)])?;
-    bytes.extend_from_slice(bytemuck::cast_slice(items));
-    swap_if_big_endian(&mut bytes, size_of::<T>());
-    Ok(bytes)
+/// Lends a tensor's memory to a message, so that a model does not hold its weights a second time.
+struct Memory(Tensor);
+
+impl AsRef<[u8]> for Memory {
+    fn as_ref(&self) -> &[u8] {
+        self.0.memory().unwrap_or_default()
+    }
+}
+
+fn to_raw(dense: Tensor) -> Bytes {
+    let (width, memory) = (dense.element().width(), Memory(dense));
+    if cfg!(target_endian = "little") {
+        return Bytes::from_owner(memory);
+    }
+    let mut bytes = memory.as_ref().to_vec();
+    swap_if_big_endian(&mut bytes, width);
+    bytes.into()
 }
 
 fn swap_if_big_endian(bytes: &mut [u8], width: usize) {
@@ -181,7 +191,10 @@ mod tests {
             (empty(DataType::Float, &[1 << 62, 1 << 62, 0]), "overflows"),
             (empty(DataType::Float, &[-1]), "[-1] is not a shape"),
             (empty(DataType::Bfloat16, &[0]), "BFLOAT16 is not supported"),
-            (TensorProto { raw_data: Some(vec![0; 3]), ..byte() }, "needs 1 bytes, but it has 3"),
+            (
+                TensorProto { raw_data: Some(vec![0; 3].into()), ..byte() },
+                "needs 1 bytes, but it has 3",
+            ),
             (TensorProto { int32_data: vec![256], ..byte() }, "256 does not fit uint8"),
             (TensorProto { data_location: Some(1), ..byte() }, "another file"),
             (

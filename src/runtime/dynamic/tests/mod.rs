@@ -111,7 +111,7 @@ fn an_output_that_is_an_initializer_outlives_its_session() {
 #[test]
 fn any_nonzero_byte_is_true() {
     let mut flags = Tensor::vector(vec![false; 3]).to_proto("y".into()).unwrap();
-    flags.raw_data = Some(vec![0, 2, 1]);
+    flags.raw_data = Some(vec![0, 2, 1].into());
     let outputs = load(&model(&[], &[flags], &[], &["y"])).run(&[]).unwrap();
     assert_eq!(outputs[0].memory().unwrap(), [0, 1, 1]);
 }

@@ -1,0 +1,131 @@
+//! Files and folders that are written whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result, ensure, error};
+
+/// The longest message that Protocol Buffers' reference readers, and so ONNX's tools, accept.
+pub(crate) const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
+
+pub(crate) fn check_message_length(length: u64) -> Result<()> {
+    let fits = length <= MAX_MESSAGE_BYTES as u64;
+    ensure!(fits, Model, "{length} bytes exceed ONNX's limit of 2 GiB");
+    Ok(())
+}
+
+pub(crate) fn io_error(cause: io::Error) -> Error {
+    error!(Io, "{cause}")
+}
+
+/// The folder that holds a file.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Reads a file that holds one message. One that is too long is refused before it is read.
+pub(crate) fn read_message(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path).map_err(io_error)?;
+    let length = file.metadata().map_or(0, |metadata| metadata.len());
+    check_message_length(length)?;
+    let mut bytes = reserve(length)?;
+    // A pipe has no length, and may have no end.
+    file.take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(io_error)?;
+    check_message_length(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+/// An empty vector with room for `length` bytes, or an error where `Vec` would abort.
+pub(crate) fn reserve(length: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let reserved = usize::try_from(length).is_ok_and(|n| bytes.try_reserve_exact(n).is_ok());
+    ensure!(reserved, Memory, "cannot allocate {length} bytes");
+    Ok(bytes)
+}
+
+/// Writes a file beside its destination and renames it into place.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    // A rename would replace a link instead of its target, and a device instead of writing to it.
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, bytes).map_err(io_error);
+    }
+    Draft::file(&path, |file| file.write_all(bytes))?.publish(&path)
+}
+
+/// Has `fill` write into a hidden folder, and moves the result to a new or empty folder.
+pub(crate) fn write_folder(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let write = || {
+        if !path.exists() {
+            fs::create_dir_all(folder_of(path)).map_err(io_error)?;
+            let draft = Draft::folder(folder_of(path))?;
+            return fill(draft.path()).and_then(|()| draft.publish(path));
+        }
+        let is_empty = fs::read_dir(path).map_err(io_error)?.next().is_none();
+        ensure!(is_empty, Io, "it holds other files; choose a new or empty folder");
+        // The folder itself stays, since it may be a mount point or someone's working directory.
+        let draft = Draft::folder(path)?;
+        fill(draft.path())?;
+        let entries: io::Result<Vec<_>> = fs::read_dir(draft.path()).and_then(Iterator::collect);
+        let move_up = |entry: &fs::DirEntry| fs::rename(entry.path(), path.join(entry.file_name()));
+        entries.and_then(|entries| entries.iter().try_for_each(move_up)).map_err(io_error)
+    };
+    write().map_err(|error| error.context(format_args!("cannot write the folder {path:?}")))
+}
+
+/// A hidden file or folder, which is removed unless it is published.
+pub(crate) struct Draft(Option<PathBuf>);
+
+impl Draft {
+    /// Writes what is to replace `destination`, with the permissions of any file that is there.
+    pub(crate) fn file(
+        destination: &Path,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<Self> {
+        let (draft, mut file) =
+            Self::create(folder_of(destination), |path| File::create_new(path))?;
+        fs::metadata(destination)
+            .map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))
+            .and_then(|()| write(&mut file))
+            .and_then(|()| file.sync_all())
+            .map_err(io_error)?;
+        Ok(draft)
+    }
+
+    pub(crate) fn folder(parent: &Path) -> Result<Self> {
+        Ok(Self::create(parent, |path| fs::create_dir(path))?.0)
+    }
+
+    /// Creates something in `parent`, under a name that no other writer holds.
+    fn create<T>(parent: &Path, create: impl Fn(&Path) -> io::Result<T>) -> Result<(Self, T)> {
+        let mut attempt = 0_u64;
+        loop {
+            let path = parent.join(format!(".onnxarray-{}-{attempt}.tmp", std::process::id()));
+            match create(&path) {
+                Ok(created) => return Ok((Self(Some(path)), created)),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
+                Err(error) => return Err(io_error(error)),
+            }
+        }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.0.as_deref().expect("only `publish` takes the path")
+    }
+
+    pub(crate) fn publish(mut self, destination: &Path) -> Result<()> {
+        fs::rename(self.path(), destination).map_err(io_error)?;
+        self.0 = None;
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if let Some(path) = &self.0 {
+            // Whatever failed first is the failure to report.
+            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+        }
+    }
+}
