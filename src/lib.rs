@@ -2,7 +2,9 @@
 
 mod element;
 mod error;
+mod export;
 mod graph;
+mod lower;
 pub mod proto;
 mod runtime;
 mod shape;

@@ -1,8 +1,8 @@
 //! Reference-counted nodes. Nothing here recurses, so a trace may be of any depth.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Op, fold, rules};
@@ -114,7 +114,7 @@ impl Drop for Node {
 
 /// Everything that `roots` depend on, operands first and from left to right.
 pub(crate) fn walk<'a>(roots: &[&'a Var]) -> Vec<&'a Var> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
     let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, false)).collect();
     while let Some((var, operands_done)) = stack.pop() {
         if operands_done {

@@ -1,0 +1,94 @@
+//! Writes a lowered program as a model: drops what is dead, names the rest, and emits it.
+
+mod emit;
+mod liveness;
+mod names;
+mod options;
+
+use std::collections::HashSet;
+
+use emit::Port;
+pub use options::BuildOptions;
+
+use crate::error::{Result, ensure};
+use crate::graph::{Op, Var};
+use crate::lower::{Program, Target, lower};
+use crate::proto::{ModelProto, StringStringEntryProto};
+use crate::shape::{Dim, Shape};
+
+/// The model that computes named tensors from named arguments.
+pub(crate) fn export(
+    inputs: &[(&str, &Var)],
+    outputs: &[(&str, &Var)],
+    options: &BuildOptions,
+) -> Result<ModelProto> {
+    check(inputs, outputs)?;
+    let program =
+        lower(inputs, &outputs.iter().map(|(_, var)| *var).collect::<Vec<_>>(), options.target)?;
+    let ports = |named: &[(&str, &Var)], values: &[_]| -> Vec<_> {
+        named
+            .iter()
+            .zip(values)
+            .map(|((name, var), &value)| Port {
+                name: (*name).into(),
+                value,
+                shape: Some(var.shape().clone()),
+            })
+            .collect()
+    };
+    let (inputs, outputs) =
+        (ports(inputs, &program.main().parameters), ports(outputs, &program.main().results));
+    let mut model = emit::model(&program, &inputs, &outputs, options.target)?;
+    let entry = |(key, value): (&String, &String)| StringStringEntryProto {
+        key: Some(key.clone()),
+        value: Some(value.clone()),
+    };
+    model.metadata_props = options.metadata.iter().map(entry).collect();
+    Ok(model)
+}
+
+/// The model of a program whose parameters take tensors of their rank and of any size.
+pub(crate) fn export_for_any_size(program: &Program) -> Result<ModelProto> {
+    let any_size = |shape: &Shape| shape.iter().map(|_| Dim::Anonymous).collect();
+    let ports = |prefix: &str, values: &[_]| -> Vec<_> {
+        let port = |(position, &value)| Port {
+            name: format!("{prefix}{position}"),
+            value,
+            shape: program[value].shape.as_ref().map(any_size),
+        };
+        values.iter().enumerate().map(port).collect()
+    };
+    emit::model(
+        program,
+        &ports("x", &program.main().parameters),
+        &ports("y", &program.main().results),
+        Target::default(),
+    )
+}
+
+fn check(inputs: &[(&str, &Var)], outputs: &[(&str, &Var)]) -> Result<()> {
+    ensure!(!outputs.is_empty(), Build, "a model needs at least one output");
+    let mut names = HashSet::new();
+    for (name, _) in inputs.iter().chain(outputs) {
+        ensure!(!name.is_empty(), Build, "the name of an input or output is empty");
+        ensure!(
+            names.insert(name),
+            Build,
+            "two tensors among the inputs and outputs are named {name:?}"
+        );
+    }
+    let mut arguments = HashSet::new();
+    for (name, var) in inputs {
+        ensure!(
+            matches!(var.op(), Op::Argument { .. }),
+            Build,
+            "input {name:?} is a value or a result; only an array made by `argument` can be an input"
+        );
+        ensure!(
+            arguments.insert(var.id()),
+            Build,
+            "input {name:?} is the same argument as an earlier input"
+        );
+    }
+    Ok(())
+}

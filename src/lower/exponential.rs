@@ -1,0 +1,84 @@
+//! Logarithms and hyperbolic functions from Exp and Log, accurate over their whole range.
+
+use std::f64::consts::{LN_2, LN_10};
+
+use super::wire::Wire;
+use crate::element::ElementType::{F32, F64};
+
+/// Above this, `x² ± 1` is `x²` in float64.
+const LARGE: f64 = 1e8;
+/// A little below where Exp overflows in float64.
+const NEAR_OVERFLOW: f64 = 700.0;
+
+/// The quotient cancels the error that rounding `1 + x` made.
+pub(super) fn log1p(x: Wire<'_>) -> Wire<'_> {
+    let sum = x + 1.0;
+    (!(sum.equal(1.0) | sum.equal(f64::INFINITY))).choose(sum.map("Log") * (x / (sum - 1.0)), x)
+}
+
+pub(super) fn expm1(x: Wire<'_>) -> Wire<'_> {
+    let power = x.map("Exp");
+    let rough = power - 1.0;
+    (!power.equal(1.0))
+        .choose(x.abs().greater(1.0).choose(rough, rough * (x / power.map("Log"))), x)
+}
+
+/// Splits off the nearest power of two, so that it is exact on those.
+pub(super) fn log2(x: Wire<'_>) -> Wire<'_> {
+    let rough = x.cast(F64).map("Log") / LN_2;
+    if x.element() == F32 {
+        return rough.cast(F32);
+    }
+    let exponent = rough.map("Round").clamp(-1074.0, 1023.0);
+    exponent + (x / x.like(2.0).zip("Pow", exponent)).map("Log") / LN_2
+}
+
+/// It is exact on the powers of ten.
+pub(super) fn log10(x: Wire<'_>) -> Wire<'_> {
+    let rough = x.cast(F64).map("Log") / LN_10;
+    if x.element() == F32 {
+        return rough.cast(F32);
+    }
+    // Subnormal numbers are too sparse for the one nearest to a power to have its logarithm.
+    let exponent = rough.map("Round").maximum(-307.0);
+    x.like(10.0).zip("Pow", exponent).equal(x).choose(exponent, rough)
+}
+
+pub(super) fn log_add_exp<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
+    // Equal infinities have no difference.
+    let gap = x.equal(y).choose(0.0, (x - y).abs());
+    x.maximum(y) + log1p((-gap).map("Exp"))
+}
+
+/// `exp(a) / 2` where `exp(a)` itself may overflow, and `otherwise` below that.
+fn half_exp_or<'b>(a: Wire<'b>, otherwise: Wire<'b>) -> Wire<'b> {
+    let root = (a * 0.5).map("Exp");
+    a.greater(NEAR_OVERFLOW).choose(root * 0.5 * root, otherwise)
+}
+
+pub(super) fn sinh(x: Wire<'_>) -> Wire<'_> {
+    let t = expm1(x.abs());
+    half_exp_or(x.abs(), (t + t / (t + 1.0)) * 0.5).copy_sign(x)
+}
+
+pub(super) fn cosh(x: Wire<'_>) -> Wire<'_> {
+    let power = x.abs().map("Exp");
+    half_exp_or(x.abs(), power * 0.5 + 0.5 / power)
+}
+
+pub(super) fn asinh(x: Wire<'_>) -> Wire<'_> {
+    let (a, square) = (x.abs(), x * x);
+    let moderate = log1p(a + square / ((square + 1.0).sqrt() + 1.0));
+    a.greater(LARGE).choose(a.map("Log") + LN_2, moderate).copy_sign(x)
+}
+
+pub(super) fn acosh(x: Wire<'_>) -> Wire<'_> {
+    let t = x - 1.0;
+    // Two roots, so that every `x` below 1 gives NaN.
+    x.greater(LARGE).choose(x.map("Log") + LN_2, log1p(t + t.sqrt() * (t + 2.0).sqrt()))
+}
+
+pub(super) fn atanh(x: Wire<'_>) -> Wire<'_> {
+    let a = x.abs();
+    (log1p(a / (1.0 - a) * 2.0) * 0.5).copy_sign(x)
+}

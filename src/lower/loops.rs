@@ -1,0 +1,51 @@
+//! The loops that recipes need.
+
+use super::Attribute;
+use super::wire::Wire;
+use crate::element::ElementType::{Bool, I64};
+use crate::shape::Shape;
+use crate::tensor::Tensor;
+
+/// Applies `body` at least once and at most `limit` times, while the flag that it returns holds.
+/// The state may grow by broadcasting.
+pub(super) fn repeat<'b, const N: usize>(
+    limit: usize,
+    initial: [Wire<'b>; N],
+    body: impl FnOnce([Wire<'b>; N]) -> (Wire<'b>, [Wire<'b>; N]),
+) -> [Wire<'b>; N] {
+    let builder = initial[0].builder;
+    let types = initial.map(|state| (state.element(), None));
+    let body = builder.subgraph(|| {
+        builder.parameter("iteration", (I64, Some(Shape::default())));
+        builder.parameter("running", (Bool, Some(Shape::default())));
+        let (running, state) = body(types.clone().map(|state| builder.parameter("state", state)));
+        [running].into_iter().chain(state).collect()
+    });
+    let (limit, running) =
+        (builder.literal(Tensor::scalar(limit as i64)), builder.literal(Tensor::scalar(true)));
+    let last =
+        limit.node("Loop").with([running]).with(initial).attribute("body", body).emit_all(&types);
+    std::array::from_fn(|position| last[position])
+}
+
+/// The running results of `combine` along an axis that is not empty.
+pub(super) fn accumulate<'b>(
+    initial: Wire<'b>,
+    x: Wire<'b>,
+    axis: usize,
+    combine: fn(Wire<'b>, Wire<'b>) -> Wire<'b>,
+) -> Wire<'b> {
+    let (builder, item) = (x.builder, (x.element(), None));
+    let body = builder.subgraph(|| {
+        let total = combine(
+            builder.parameter("total", item.clone()),
+            builder.parameter("item", item.clone()),
+        );
+        vec![total, total]
+    });
+    let axes = Attribute::Ints(vec![axis as i64]);
+    let scan = initial.node("Scan").with([x]).attribute("body", body).int("num_scan_inputs", 1);
+    scan.attribute("scan_input_axes", axes.clone())
+        .attribute("scan_output_axes", axes)
+        .emit_all(&[item.clone(), item])[1]
+}

@@ -1,0 +1,70 @@
+//! Matrix products.
+
+use super::wire::Wire;
+use crate::element::ElementType::{F64, I32, I64};
+use crate::shape::{Dim, Shape};
+
+pub(super) fn matmul<'b>(a: Wire<'b>, b: Wire<'b>, result: &Shape) -> Wire<'b> {
+    let element = a.element();
+    // Products wrap alike in any type that is at least as wide.
+    let carrier = if !element.is_integer() {
+        element
+    } else if element.width() <= 4 {
+        I32
+    } else {
+        I64
+    };
+    let (mut a, mut b) = (a.cast(carrier), b.cast(carrier));
+
+    // Up to 1.26, a vector beside an empty operand fails or leaves the result unwritten.
+    let may_be_empty = a.dims().may_be_empty() || b.dims().may_be_empty();
+    let (is_row, is_column) =
+        (may_be_empty && a.dims().len() == 1, may_be_empty && b.dims().len() == 1);
+    let rank = result.len() + usize::from(is_row) + usize::from(is_column);
+    let mut added = Vec::new();
+    if is_row {
+        a = a.unsqueeze(&[0]).described(&[Dim::Known(1), a.dims()[0].clone()].into());
+        added.push(rank - 2);
+    }
+    if is_column {
+        b = b.unsqueeze(&[1]).described(&[b.dims()[0].clone(), Dim::Known(1)].into());
+        added.push(rank - 1);
+    }
+    let (a, b) = (stretched(a, b), stretched(b, a));
+    unfusable(a).node("MatMul").with([unfusable(b)]).emit().squeeze(&added).cast(element)
+}
+
+/// 1.22 cannot broadcast a batch axis of size 1 to size 0, so that is done beforehand.
+fn stretched<'b>(x: Wire<'b>, other: Wire<'b>) -> Wire<'b> {
+    let (own, others) = (x.dims(), other.dims());
+    let batch = |dims: &Shape| dims.len().saturating_sub(2);
+    let own_batch = own[..batch(&own)].iter().rev().chain(std::iter::repeat(&Dim::Known(1)));
+    let is_at_risk = |(other, own): (&Dim, &Dim)| {
+        other.may_be_zero() && !own.is_surely(other) && own.known().is_none_or(|size| size == 1)
+    };
+    // A plain matrix on the right is never broadcast, and on the left it keeps the weights small.
+    if batch(&own) == 0 || !others[..batch(&others)].iter().rev().zip(own_batch).any(is_at_risk) {
+        return x;
+    }
+    let wanted: Shape =
+        others[..batch(&others)].iter().cloned().chain([Dim::Known(1), Dim::Known(1)]).collect();
+    x.emptied_like(&wanted)
+        .expand(Wire::concat(&[other.sizes(0..batch(&others)), x.builder.numbers([1, 1])], 0))
+}
+
+/// Keeps the optimizer from moving a factor past the product, which changes what overflows, and
+/// from fusing a float64 Transpose, for which 1.22 has no kernel.
+fn unfusable(x: Wire<'_>) -> Wire<'_> {
+    let is_scaled = ["Mul", "Div"]
+        .into_iter()
+        .filter_map(|operator| x.made_by::<2>(operator))
+        .flatten()
+        .any(Wire::may_be_lone_constant);
+    let is_transposed = x.made_by("Cast").map_or(x, |[source]| source).is("Transpose");
+    let is_harmless = x.builder.is_fast() && x.element() != F64;
+    if (is_scaled && !is_harmless) || (is_transposed && x.element() == F64) {
+        x.barrier()
+    } else {
+        x
+    }
+}

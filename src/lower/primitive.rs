@@ -1,0 +1,113 @@
+//! Routes each primitive to its operators.
+
+use smallvec::SmallVec;
+
+use super::reduce::{self, Over};
+use super::wire::Wire;
+use super::{Attribute, elementwise, matmul, order};
+use crate::element::ElementType::{F16, F32, I64};
+use crate::graph::{Binary, Op, Var};
+use crate::shape::Shape;
+
+type Operands<'b> = SmallVec<[Wire<'b>; 3]>;
+
+/// Lowers the primitive that computes `result`, which is not a leaf.
+pub(super) fn lower<'b>(result: &Var, mut operands: Operands<'b>) -> Wire<'b> {
+    let (op, shape) = (result.op(), result.shape());
+    if matches!(op, Op::Binary(_) | Op::Select) {
+        skip_expansions(&mut operands);
+        operands.iter_mut().for_each(|operand| *operand = operand.emptied_like(shape));
+    }
+    if computes_in_float32(op) {
+        operands
+            .iter_mut()
+            .filter(|operand| operand.element() == F16)
+            .for_each(|operand| *operand = operand.cast(F32));
+    }
+    route(op, &operands, shape).cast(result.element())
+}
+
+/// Whether float16 operands are widened. Rounding the result back is then a step of its own, which
+/// the runtime would skip if it did the widening itself.
+fn computes_in_float32(op: &Op) -> bool {
+    match op {
+        Op::Binary(op) => *op != Binary::NextAfter,
+        Op::PutAlong { add, .. } => *add,
+        Op::Unary(_)
+        | Op::Select
+        | Op::Reduce { .. }
+        | Op::ArgReduce { .. }
+        | Op::CumulativeSum { .. }
+        | Op::CumulativeProd { .. }
+        | Op::ArgSort { .. }
+        | Op::MatMul => true,
+        _ => false,
+    }
+}
+
+/// Leaves to an elementwise operator the broadcasts that its other operands cause anyway.
+fn skip_expansions(operands: &mut Operands<'_>) {
+    for position in 0..operands.len() {
+        let Some([source]) = operands[position].made_by("Expand") else { continue };
+        let dims = operands[position].dims();
+        if source.shape().is_some()
+            && (0..operands.len())
+                .any(|other| other != position && operands[other].dims().covers(&dims))
+        {
+            operands[position] = source;
+        }
+    }
+}
+
+fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
+    let (x, rest) = (operands[0], &operands[1..]);
+    let direct = |operator| x.node(operator).with(rest.iter().copied());
+    match op {
+        Op::Argument { .. } | Op::Constant(_) | Op::Held(_) => {
+            unreachable!("leaves have no operands")
+        }
+        Op::Unary(op) => elementwise::unary(*op, x),
+        Op::Binary(op) => elementwise::binary(*op, x, rest[0]),
+        Op::Select => x.select(rest[0], rest[1]),
+        Op::Cast(to) => x.cast(*to),
+        Op::Reduce { kind, axes, keepdims } => {
+            reduce::reduce(*kind, x, Over { axes, keepdims: *keepdims })
+        }
+        Op::ArgReduce { kind, axis, keepdims } => order::arg_extreme(*kind, x, *axis, *keepdims),
+        Op::CumulativeSum { axis } => reduce::cumulative_sum(x, *axis),
+        Op::CumulativeProd { axis } => reduce::cumulative_prod(x, *axis),
+        Op::ArgSort { axis, descending } => order::argsort(x, *axis, *descending),
+        Op::MatMul => matmul::matmul(x, rest[0], shape),
+        Op::Shape { start, end } => x.sizes(*start..*end),
+        Op::Size => direct("Size").typed(I64).emit(),
+        Op::Iota => x.like(0.0).node("Range").with([x, x.like(1.0)]).emit(),
+        Op::Reshape => x.reshape(rest[0]),
+        Op::Broadcast => x.emptied_like(shape).expand(rest[0]),
+        Op::Transpose(axes) => direct("Transpose")
+            .attribute("perm", Attribute::Ints(axes.iter().map(|&axis| axis as i64).collect()))
+            .emit(),
+        Op::Squeeze(axes) => x.squeeze(axes),
+        Op::Unsqueeze(axes) => x.unsqueeze(axes),
+        Op::Concat { axis } => Wire::concat(operands, *axis),
+        Op::Tile => direct("Tile").emit(),
+        Op::Slice(slices) => x.slice_as(slices),
+        Op::SliceBetween { axis, step } => {
+            direct("Slice").with([x.builder.axes(&[*axis]), x.builder.numbers([*step])]).emit()
+        }
+        // The optimizer turns a Gather at a Range into a Slice, which forgives a bad index.
+        Op::Take { axis } if rest[0].is("Range") => {
+            x.node("Gather").with([rest[0].barrier()]).axis(*axis).emit()
+        }
+        Op::Take { axis } => direct("Gather").axis(*axis).emit(),
+        Op::TakeAlong { axis } => x.take_along(rest[0], *axis),
+        Op::TakePoints => direct("GatherND").emit(),
+        // ScatterND races on repeated indices; ScatterElements does not.
+        Op::PutAlong { axis, add: false } => direct("ScatterElements").axis(*axis).emit(),
+        Op::PutAlong { axis, add: true } => direct("ScatterElements")
+            .axis(*axis)
+            .attribute("reduction", Attribute::Text("add"))
+            .emit(),
+        Op::Compress { axis } => direct("Compress").axis(*axis).emit(),
+        Op::NonZero => direct("NonZero").typed(I64).emit(),
+    }
+}

@@ -1,0 +1,74 @@
+//! Circular functions in float64, for which the runtime has only a Sin that is poor near its zeros.
+
+use std::f64::consts::{FRAC_PI_2, PI};
+
+use super::wire::Wire;
+use crate::element::ElementType::F32;
+
+/// Parts that add up to π. The first two are short enough for their multiples to be exact.
+const PI_PARTS: [f64; 3] = [
+    2.0 * 1.570_796_326_734_125_6,
+    2.0 * 6.077_100_506_303_966e-11,
+    2.0 * 2.022_266_248_795_950_6e-21,
+];
+/// Below this the parts of π reduce an angle accurately, and above it the runtime does.
+const REDUCIBLE: f64 = 1e5;
+
+/// `sin(x - turns * π)`.
+fn reduced_sin<'b>(x: Wire<'b>, turns: Wire<'b>) -> Wire<'b> {
+    PI_PARTS.into_iter().fold(x, |rest, part| rest - turns * part).map("Sin")
+}
+
+fn alternating(k: Wire<'_>) -> Wire<'_> {
+    k.like(-1.0).zip("Pow", k)
+}
+
+pub(super) fn sin(x: Wire<'_>) -> Wire<'_> {
+    let k = (x / PI).map("Round");
+    let sine = x.abs().less(REDUCIBLE).choose(alternating(k) * reduced_sin(x, k), x.map("Sin"));
+    (!x.equal(0.0)).choose(sine, x)
+}
+
+pub(super) fn cos(x: Wire<'_>) -> Wire<'_> {
+    let k = (x / PI).map("Floor");
+    let near = -alternating(k) * reduced_sin(x, k + 0.5);
+    let far = (x * 2.0).map("Sin") / (x.map("Sin") * 2.0);
+    // Where the angle cannot be doubled, `cos x = 1 - 2 sin²(x / 2)` remains.
+    let half = (x * 0.5).map("Sin");
+    let farthest = 1.0 - half * half * 2.0;
+    x.abs().less(REDUCIBLE).choose(near, x.abs().less(f64::MAX / 2.0).choose(far, farthest))
+}
+
+/// The arctangent of a ratio from 0 to 1: float32's, and in float64 one step that corrects it.
+fn atan_of_ratio(t: Wire<'_>) -> Wire<'_> {
+    let guess = t.cast(F32).map("Atan").cast(t.element());
+    if t.element() == F32 {
+        return guess;
+    }
+    let sine = guess.map("Sin");
+    let cosine = (1.0 - sine * sine).sqrt();
+    guess + (t * cosine - sine) / (cosine + t * sine)
+}
+
+pub(super) fn atan2<'b>(y: Wire<'b>, x: Wire<'b>) -> Wire<'b> {
+    let (run, rise) = (x.abs(), y.abs());
+    // Two zeros and two infinities have no quotient.
+    let ratio = run.equal(rise).choose(rise.map("Sign"), run.minimum(rise) / run.maximum(rise));
+    let angle = atan_of_ratio(ratio);
+    let angle = rise.greater(run).choose(FRAC_PI_2 - angle, angle);
+    let is_right = x.is_always(|x| x > 0.0);
+    if is_right { angle } else { x.sign_bit().choose(PI - angle, angle) }.copy_sign(y)
+}
+
+/// The other leg of a right triangle whose hypotenuse is 1.
+fn other_leg(x: Wire<'_>) -> Wire<'_> {
+    ((1.0 - x) * (x + 1.0)).sqrt()
+}
+
+pub(super) fn asin(x: Wire<'_>) -> Wire<'_> {
+    atan2(x, other_leg(x))
+}
+
+pub(super) fn acos(x: Wire<'_>) -> Wire<'_> {
+    atan2(other_leg(x), x)
+}
