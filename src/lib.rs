@@ -1,8 +1,32 @@
 //! Arrays that evaluate eagerly or record into a deterministic ONNX graph.
+//!
+//! The functions are those of the Python Array API standard. On values they compute at once,
+//! through ONNX Runtime. On an [`argument`] they record, and [`build`] exports the record as a model
+//! that gives the same answers.
+//!
+//! ```
+//! use onnxarray::{self as ox, Array, DType, Session, shape};
+//!
+//! fn mean_drop_outliers(a: &Array) -> ox::Result<Array> {
+//!     a.get(a.greater(-5.0)? & a.less(5.0)?)?.mean(..)
+//! }
+//!
+//! let data = ox::asarray([-10.0, 0.5, 1.0, 5.0])?;
+//! assert_eq!(mean_drop_outliers(&data)?.item::<f64>()?, 0.75);
+//!
+//! let x = ox::argument(shape!["N"], DType::FLOAT64)?;
+//! let model = ox::build([("x", &x)], [("y", &mean_drop_outliers(&x)?)])?;
+//! assert_eq!(Session::new(&model)?.run([("x", &data)])?["y"].item::<f64>()?, 0.75);
+//! # Ok::<(), ox::Error>(())
+//! ```
+//!
+//! Without the default feature `runtime`, the crate still traces and exports.
 
+mod array;
 mod element;
 mod error;
 mod export;
+mod functions;
 mod graph;
 mod lower;
 pub mod proto;
@@ -10,6 +34,16 @@ mod runtime;
 mod shape;
 mod tensor;
 
+pub use array::{
+    Array, CustomDType, DType, Element, Elementwise, Index, Indices, IntoArray, Kind, Operand,
+    Operation, OptionalOperand, Reduction, Session, Sizes, argument, argument_with_origin, build,
+    build_with,
+};
 pub use error::{Error, ErrorKind, Result};
+pub use export::BuildOptions;
+pub use functions::*;
+pub use half::f16;
+pub use lower::Math;
+pub use ndarray;
 pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, runtime_info};
 pub use shape::{Dim, Shape};

@@ -18,19 +18,19 @@ use crate::shape::{Dim, Shape};
 
 /// The model that computes named tensors from named arguments.
 pub(crate) fn export(
-    inputs: &[(&str, &Var)],
-    outputs: &[(&str, &Var)],
+    inputs: &[(String, &Var)],
+    outputs: &[(String, &Var)],
     options: &BuildOptions,
 ) -> Result<ModelProto> {
     check(inputs, outputs)?;
     let program =
         lower(inputs, &outputs.iter().map(|(_, var)| *var).collect::<Vec<_>>(), options.target)?;
-    let ports = |named: &[(&str, &Var)], values: &[_]| -> Vec<_> {
+    let ports = |named: &[(String, &Var)], values: &[_]| -> Vec<_> {
         named
             .iter()
             .zip(values)
             .map(|((name, var), &value)| Port {
-                name: (*name).into(),
+                name: name.clone(),
                 value,
                 shape: Some(var.shape().clone()),
             })
@@ -66,11 +66,10 @@ pub(crate) fn export_for_any_size(program: &Program) -> Result<ModelProto> {
     )
 }
 
-fn check(inputs: &[(&str, &Var)], outputs: &[(&str, &Var)]) -> Result<()> {
+fn check(inputs: &[(String, &Var)], outputs: &[(String, &Var)]) -> Result<()> {
     ensure!(!outputs.is_empty(), Build, "a model needs at least one output");
     let mut names = HashSet::new();
     for (name, _) in inputs.iter().chain(outputs) {
-        ensure!(!name.is_empty(), Build, "the name of an input or output is empty");
         ensure!(
             names.insert(name),
             Build,

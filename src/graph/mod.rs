@@ -7,6 +7,6 @@ mod rules;
 mod sizes;
 mod slice;
 
-pub(crate) use node::{Node, Var, walk};
+pub(crate) use node::{Var, walk};
 pub(crate) use op::{Binary, Extreme, Op, Reduction, Unary};
 pub(crate) use slice::AxisSlice;

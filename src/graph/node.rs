@@ -49,6 +49,14 @@ impl Var {
         }
     }
 
+    /// A held constant as a plain one; anything else as it is.
+    pub(super) fn released(&self) -> Self {
+        match self.op() {
+            Op::Held(tensor) => Self::constant(tensor.clone()),
+            _ => self.clone(),
+        }
+    }
+
     /// Applies a primitive: checks its operands, and computes it now if that is native.
     ///
     /// The result depends on the operands' structure and never on their addresses, so a part that

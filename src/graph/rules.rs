@@ -30,7 +30,7 @@ pub(super) fn is_identity(op: &Op, inputs: &[&Var], result: &Shape) -> bool {
             result.len() == x.shape().len()
                 && x.shape().iter().zip(result.iter()).all(|(a, b)| a.is_surely(b))
         }
-        Op::Broadcast => sizes(inputs[1]).is_ok_and(|sizes| x.shape().covers(&sizes)),
+        Op::Broadcast => inputs[1].as_shape().is_ok_and(|sizes| x.shape().covers(&sizes)),
         Op::Transpose(axes) => axes.is_sorted(),
         Op::Squeeze(axes) | Op::Unsqueeze(axes) => axes.is_empty(),
         Op::Concat { .. } => inputs.len() == 1,
@@ -59,12 +59,12 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
         Op::MatMul => matmul(x, inputs[1].shape())?,
         Op::Shape { start, end } => [end - start].into(),
         Op::Size => Shape::default(),
-        Op::Iota => match inputs[0].items().remove(0) {
+        Op::Iota => match inputs[0].released().items().remove(0) {
             Item::Number(count) => [count.max(0) as usize].into(),
             Item::Symbolic(dim) => [dim].into(),
         },
         Op::Reshape => reshaped(x, inputs[1])?,
-        Op::Broadcast => x.broadcast(&sizes(inputs[1])?)?,
+        Op::Broadcast => x.broadcast(&inputs[1].as_shape()?)?,
         Op::Transpose(axes) => axes.iter().map(|&axis| x[axis].clone()).collect(),
         Op::Squeeze(axes) => {
             for &axis in axes {
@@ -84,7 +84,7 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
         Op::Concat { axis } => concatenated(inputs, *axis)?,
         Op::Tile => x
             .iter()
-            .zip(sizes(inputs[1])?.iter())
+            .zip(inputs[1].as_shape()?.iter())
             .map(|(dim, count)| product([dim, count]))
             .collect(),
         Op::Slice(slices) => slices
@@ -92,7 +92,7 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
             .fold(x.clone(), |shape, slice| shape.with(slice.axis, slice.size(&x[slice.axis]))),
         Op::SliceBetween { axis, .. } => x.with(*axis, Dim::Anonymous),
         Op::Take { axis } => {
-            check_indices(inputs[1], x, *axis)?;
+            inputs[1].check_indices(x, *axis)?;
             x[..*axis]
                 .iter()
                 .chain(inputs[1].shape().iter())
@@ -101,7 +101,7 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
                 .collect()
         }
         Op::TakeAlong { axis } => {
-            check_indices(inputs[1], x, *axis)?;
+            inputs[1].check_indices(x, *axis)?;
             inputs[1].shape().clone()
         }
         Op::TakePoints => {
@@ -113,7 +113,7 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
                 .collect()
         }
         Op::PutAlong { axis, .. } => {
-            check_indices(inputs[1], x, *axis)?;
+            inputs[1].check_indices(x, *axis)?;
             x.clone()
         }
         Op::Compress { axis } => {
@@ -127,12 +127,19 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
     })
 }
 
-/// Checks the indices that are known against a size that is known.
-fn check_indices(indices: &Var, shape: &Shape, axis: usize) -> Result<()> {
-    let (Some(indices), Some(size)) = (indices.tensor(), shape[axis].known()) else {
-        return Ok(());
-    };
-    indices.items().iter().try_for_each(|&index| Tensor::position(index, axis, size).map(drop))
+impl Var {
+    /// Checks indices that are known against a size that is known.
+    pub(crate) fn check_indices(&self, shape: &Shape, axis: usize) -> Result<()> {
+        let (Some(indices), Some(size)) = (self.tensor(), shape[axis].known()) else {
+            return Ok(());
+        };
+        indices.items().iter().try_for_each(|&index| Tensor::position(index, axis, size).map(drop))
+    }
+
+    /// What is known of the shape that a vector of sizes stands for.
+    pub(crate) fn as_shape(&self) -> Result<Shape> {
+        self.items().into_iter().map(size).collect()
+    }
 }
 
 fn size(item: Item) -> Result<Dim> {
@@ -142,10 +149,6 @@ fn size(item: Item) -> Result<Dim> {
             .map_err(|_| error!(Shape, "size {size} is negative")),
         Item::Symbolic(dim) => Ok(dim),
     }
-}
-
-fn sizes(vector: &Var) -> Result<Shape> {
-    vector.items().into_iter().map(size).collect()
 }
 
 fn reduced(x: &Shape, axes: &[usize], keepdims: bool, needs_items: bool) -> Result<Shape> {

@@ -3,7 +3,7 @@
 use super::Attribute;
 use super::wire::Wire;
 use crate::element::ElementType::{Bool, I64};
-use crate::shape::Shape;
+use crate::shape::{Dim, Shape};
 use crate::tensor::Tensor;
 
 /// Applies `body` at least once and at most `limit` times, while the flag that it returns holds.
@@ -35,7 +35,9 @@ pub(super) fn accumulate<'b>(
     axis: usize,
     combine: fn(Wire<'b>, Wire<'b>) -> Wire<'b>,
 ) -> Wire<'b> {
-    let (builder, item) = (x.builder, (x.element(), None));
+    // The runtime wants the rank of each result, but sizes would tie a cached session to them.
+    let slice: Shape = x.dims()[1..].iter().map(|_| Dim::Anonymous).collect();
+    let (builder, item) = (x.builder, (x.element(), Some(slice)));
     let body = builder.subgraph(|| {
         let total = combine(
             builder.parameter("total", item.clone()),
@@ -47,5 +49,5 @@ pub(super) fn accumulate<'b>(
     let scan = initial.node("Scan").with([x]).attribute("body", body).int("num_scan_inputs", 1);
     scan.attribute("scan_input_axes", axes.clone())
         .attribute("scan_output_axes", axes)
-        .emit_all(&[item.clone(), item])[1]
+        .emit_all(&[item, (x.element(), None)])[1]
 }

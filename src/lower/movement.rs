@@ -46,18 +46,21 @@ impl Wire<'_> {
     }
 
     pub(super) fn squeeze(self, axes: &[usize]) -> Self {
-        self.on_axes("Squeeze", axes)
+        self.on_axes("Squeeze", "Unsqueeze", axes)
     }
 
     pub(super) fn unsqueeze(self, axes: &[usize]) -> Self {
-        self.on_axes("Unsqueeze", axes)
+        self.on_axes("Unsqueeze", "Squeeze", axes)
     }
 
-    fn on_axes(self, operator: &'static str, axes: &[usize]) -> Self {
+    fn on_axes(self, operator: &'static str, inverse: &str, axes: &[usize]) -> Self {
         if axes.is_empty() {
-            self
-        } else {
-            self.node(operator).with([self.builder.axes(axes)]).emit()
+            return self;
+        }
+        let axes = self.builder.axes(axes);
+        match self.made_by(inverse) {
+            Some([source, own]) if own.id == axes.id => source,
+            _ => self.node(operator).with([axes]).emit(),
         }
     }
 

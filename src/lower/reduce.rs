@@ -142,7 +142,12 @@ pub(super) fn cumulative_prod(x: Wire<'_>, axis: usize) -> Wire<'_> {
     let products =
         |x| loops::accumulate(ones.squeeze(&[axis]), x, axis, |total, item| total * item);
     if x.dims()[axis].may_be_zero() {
-        products(Wire::concat(&[ones, x], axis)).slice(&[(axis, 1, i64::MAX, 1)])
+        products(Wire::concat(&[ones, x], axis).described(&x.dims().with(axis, None))).slice(&[(
+            axis,
+            1,
+            i64::MAX,
+            1,
+        )])
     } else {
         products(x)
     }

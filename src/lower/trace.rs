@@ -11,7 +11,11 @@ use crate::graph::{Op, Var, walk};
 use crate::tensor::Tensor;
 
 /// Lowers `outputs` as a function of `inputs`, which are distinct arguments.
-pub(crate) fn lower(inputs: &[(&str, &Var)], outputs: &[&Var], target: Target) -> Result<Program> {
+pub(crate) fn lower(
+    inputs: &[(String, &Var)],
+    outputs: &[&Var],
+    target: Target,
+) -> Result<Program> {
     target.check()?;
     lower_with(Builder::new(target, Data::Stored), inputs, outputs)
 }
@@ -21,7 +25,7 @@ pub(crate) fn lower_values(outputs: &[&Var]) -> Result<Program> {
     lower_with(Builder::new(Target::default(), Data::Fed), &[], outputs)
 }
 
-fn lower_with(builder: Builder, inputs: &[(&str, &Var)], outputs: &[&Var]) -> Result<Program> {
+fn lower_with(builder: Builder, inputs: &[(String, &Var)], outputs: &[&Var]) -> Result<Program> {
     let mut lowering = Lowering {
         builder: &builder,
         values: FxHashMap::default(),

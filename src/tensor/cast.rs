@@ -107,6 +107,16 @@ impl Tensor {
         with_number!(element, T => Self::scalar(T::narrow(Wide::Float(value))))
     }
 
+    /// The first item, if the items are integers.
+    pub(crate) fn integer(&self) -> Option<i128> {
+        match with_number!(Some(self.element()).filter(|element| element.is_integer())?, T => self.items::<T>().first()?.widen())
+        {
+            Wide::Signed(integer) => Some(integer.into()),
+            Wide::Unsigned(integer) => Some(integer.into()),
+            Wide::Float(_) => None,
+        }
+    }
+
     /// Whether every item is a number that, as the nearest `f64`, passes a test.
     pub(crate) fn all(&self, test: &dyn Fn(f64) -> bool) -> bool {
         self.element() != ElementType::Utf8

@@ -2,6 +2,7 @@
 
 mod cast;
 mod elementwise;
+mod lookup;
 mod movement;
 mod rows;
 mod wire;

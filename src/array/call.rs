@@ -1,0 +1,133 @@
+//! The one place that every public function goes through.
+//!
+//! Functions only record. When the outermost one returns, those of its results that depend on no
+//! argument are computed in one run and replaced by constants. So a composite costs one runtime
+//! call, and a value keeps no history.
+
+use std::cell::Cell;
+
+use smallvec::SmallVec;
+
+use super::Array;
+use crate::error::{Result, ensure};
+use crate::export::export_for_any_size;
+use crate::graph::Var;
+use crate::lower::lower_values;
+use crate::runtime::run_cached;
+use crate::tensor::Tensor;
+
+thread_local! {
+    /// Whether this thread is inside a public function.
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Restores the flag, also when a panic unwinds.
+struct Restore(bool);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        IS_INSIDE.set(self.0);
+    }
+}
+
+/// Runs the body of a public function. The outermost one evaluates its results, and puts its name
+/// and operands before the cause of an error.
+pub(crate) fn call<R: Results>(
+    name: &str,
+    operands: &[&dyn Describe],
+    body: impl FnOnce() -> Result<R>,
+) -> Result<R> {
+    let was_inside = Restore(IS_INSIDE.replace(true));
+    if was_inside.0 {
+        return body();
+    }
+    let settled = body().and_then(|mut results| settle(results.arrays()).map(|()| results));
+    settled.map_err(|error| {
+        let operands: Vec<_> = operands.iter().map(|operand| operand.describe()).collect();
+        error.context(if operands.is_empty() {
+            name.into()
+        } else {
+            format!("{name}({})", operands.join(", "))
+        })
+    })
+}
+
+fn settle(arrays: &mut [Array]) -> Result<()> {
+    let vars = arrays.iter_mut().flat_map(|array| &mut array.vars);
+    let pending: SmallVec<[_; 2]> =
+        vars.filter(|var| !var.is_lazy() && var.tensor().is_none()).collect();
+    if pending.is_empty() {
+        return Ok(());
+    }
+    let tensors = evaluate(&pending.iter().map(|var| &**var).collect::<SmallVec<[_; 2]>>())?;
+    pending.into_iter().zip(tensors).for_each(|(var, tensor)| *var = Var::constant(tensor));
+    Ok(())
+}
+
+fn evaluate(vars: &[&Var]) -> Result<Vec<Tensor>> {
+    let program = lower_values(vars)?;
+    let constants = |values: &[_]| {
+        values.iter().map(|&value| program.constant(value).cloned()).collect::<Option<Vec<_>>>()
+    };
+    if let Some(tensors) = constants(&program.main().results) {
+        return Ok(tensors);
+    }
+    let inputs = constants(&program.main().parameters).expect("the parameters stand for constants");
+    run_cached(program.hash(), || export_for_any_size(&program), &inputs)
+}
+
+impl Array {
+    /// The data of each field. Inside a function it may still have to be computed.
+    pub(crate) fn tensors(&self) -> Result<Vec<Tensor>> {
+        ensure!(
+            !self.is_lazy(),
+            Lazy,
+            "the array {} is lazy and has no value; build a model of it and run that",
+            self.describe()
+        );
+        let known = self.vars.iter().map(|var| var.tensor().cloned()).collect::<Option<_>>();
+        known.map_or_else(|| evaluate(&self.vars.iter().collect::<Vec<_>>()), Ok)
+    }
+}
+
+/// What a function returns.
+pub(crate) trait Results {
+    fn arrays(&mut self) -> &mut [Array];
+}
+
+impl Results for Array {
+    fn arrays(&mut self) -> &mut [Array] {
+        std::slice::from_mut(self)
+    }
+}
+
+impl Results for Vec<Array> {
+    fn arrays(&mut self) -> &mut [Array] {
+        self
+    }
+}
+
+impl<const N: usize> Results for [Array; N] {
+    fn arrays(&mut self) -> &mut [Array] {
+        self
+    }
+}
+
+/// An operand as an error shows it.
+pub(crate) trait Describe {
+    fn describe(&self) -> String;
+}
+
+impl Describe for Array {
+    fn describe(&self) -> String {
+        format!("{} {}", self.dtype, self.shape())
+    }
+}
+
+impl Describe for &[Array] {
+    fn describe(&self) -> String {
+        const SHOWN: usize = 4;
+        let rest = (self.len() > SHOWN).then(|| format!("and {} more", self.len() - SHOWN));
+        self.iter().take(SHOWN).map(Array::describe).chain(rest).collect::<Vec<_>>().join(", ")
+    }
+}

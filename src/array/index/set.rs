@@ -1,0 +1,56 @@
+//! Writing through indices.
+
+use super::get::check_mask;
+use super::{Index, Indices};
+use crate::array::{Array, Operand, Operation, call};
+use crate::error::{Result, ensure};
+use crate::shape::Extents;
+
+impl Array {
+    /// Python's `x[indices] = value`. It changes this handle alone, and not its clones.
+    ///
+    /// The value is converted to this array's dtype and broadcast to the selection. Of several values
+    /// for one item, the last wins. Fails as [`get`](Self::get) does, or if the value does not
+    /// broadcast; the array is then as it was.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let before = asarray([1, 2, 3])?;
+    /// let mut x = before.clone();
+    /// x.set(1.., 0)?;
+    /// assert_eq!((x.to_vec::<i32>()?, before.to_vec::<i32>()?), (vec![1, 0, 0], vec![1, 2, 3]));
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn set(&mut self, indices: impl Into<Indices>, value: impl Into<Operand>) -> Result<()> {
+        let (indices, value) = (indices.into(), value.into());
+        *self = call("set", &[&*self, &value], || {
+            self.assigned(&indices.0, value.to_dtype(&self.dtype)?)
+        })?;
+        Ok(())
+    }
+
+    fn assigned(&self, entries: &[Index], value: Self) -> Result<Self> {
+        if let [entry] = entries
+            && let Some(mask) =
+                entry.mask().filter(|mask| value.ndim() == 0 && mask.size() != Some(0))
+        {
+            check_mask(&mask, self.shape())?;
+            let trailing: Extents = (mask.ndim()..self.ndim()).collect();
+            return Operation::Where.dispatch(&[
+                mask.with_unit_axes(&trailing)?,
+                value,
+                self.clone(),
+            ]);
+        }
+        // Reading an array of each item's flat position tells where any kind of index points.
+        let places =
+            self.range(&self.dynamic_size())?.reshape_as(&self.dynamic_shape())?.select(entries)?;
+        let surplus: Extents = (0..value.ndim().saturating_sub(places.ndim())).collect();
+        let fits = surplus.iter().all(|&axis| value.shape()[axis].is(1));
+        ensure!(fits, Shape, "shape {} does not broadcast to {}", value.shape(), places.shape());
+        let updates = value.without_unit_axes(&surplus)?.stretched_to(&places.dynamic_shape())?;
+        self.flattened()?
+            .scatter(&places.flattened()?, &updates.flattened()?)?
+            .reshape_as(&self.dynamic_shape())
+    }
+}

@@ -1,0 +1,177 @@
+//! Sizes as arrays, so that functions treat known and symbolic ones alike.
+
+use std::ops::Range;
+
+use super::{Array, Kind, Operand};
+use crate::element::ElementType::{I64, U64};
+use crate::error::{Result, ensure};
+use crate::graph::{Binary, Op, Var};
+use crate::shape::product;
+use crate::tensor::Tensor;
+
+/// The sizes of a new array: integers, integer arrays of rank 0, or one vector of them.
+///
+/// Write `[2, 3]`, `5`, `()` for rank 0, `x.dynamic_shape()`, or [`sizes!`](crate::sizes!) for a mix.
+#[derive(Clone, Debug, Default)]
+pub struct Sizes(Vec<Operand>);
+
+/// Makes [`Sizes`] from a mix of integers and arrays.
+///
+/// ```
+/// # use onnxarray::{self as ox, *};
+/// let x = argument(shape!["N", 3], DType::FLOAT32)?;
+/// let rows = x.dynamic_shape().get(0)?;
+/// assert_eq!(zeros(sizes![rows, 5], DType::INT8)?.shape(), &shape!["N", 5]);
+/// # Ok::<(), ox::Error>(())
+/// ```
+#[macro_export]
+macro_rules! sizes {
+    ($($size:expr),* $(,)?) => {
+        $crate::Sizes::from(::std::vec::Vec::<$crate::Operand>::from([$($crate::Operand::from($size)),*]))
+    };
+}
+
+impl<T: Into<Operand>> From<T> for Sizes {
+    fn from(size: T) -> Self {
+        Self(vec![size.into()])
+    }
+}
+
+impl From<()> for Sizes {
+    fn from((): ()) -> Self {
+        Self::default()
+    }
+}
+
+impl<T: Into<Operand>> From<Vec<T>> for Sizes {
+    fn from(sizes: Vec<T>) -> Self {
+        Self(sizes.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<T: Into<Operand>, const N: usize> From<[T; N]> for Sizes {
+    fn from(sizes: [T; N]) -> Self {
+        Vec::from(sizes).into()
+    }
+}
+
+impl<T: Into<Operand> + Clone> From<&[T]> for Sizes {
+    fn from(sizes: &[T]) -> Self {
+        sizes.to_vec().into()
+    }
+}
+
+impl Sizes {
+    /// An int64 vector of known length.
+    pub(crate) fn to_vector(&self) -> Result<Array> {
+        let known = self
+            .0
+            .iter()
+            .map(|size| i64::try_from(size.integer()?).ok())
+            .collect::<Option<Vec<_>>>();
+        if let Some(sizes) = known {
+            return Ok(Array::numbers(sizes));
+        }
+        let piece = |size: &Operand| match size.array() {
+            Some(vector) if vector.ndim() == 1 => {
+                ensure!(
+                    vector.size().is_some(),
+                    Shape,
+                    "a vector of sizes has shape {}, but ranks have to be known while tracing",
+                    vector.shape()
+                );
+                vector.to_indices()
+            }
+            _ => size.to_size()?.with_unit_axes(&[0]),
+        };
+        Array::join(&self.0.iter().map(piece).collect::<Result<Vec<_>>>()?, 0)
+    }
+}
+
+impl Array {
+    /// The sizes as an int64 vector, which is lazy if any is unknown while tracing. A function that
+    /// is given these sizes knows their names.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = argument(shape!["N", 3], DType::FLOAT32)?;
+    /// assert_eq!(ones(x.dynamic_shape(), DType::BOOL)?.shape(), &shape!["N", 3]);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn dynamic_shape(&self) -> Self {
+        self.sizes(0..self.ndim())
+    }
+
+    /// The number of items as an int64 scalar, which is lazy if it is unknown while tracing.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// assert_eq!(asarray([[1, 2, 3]])?.dynamic_size().item::<i64>()?, 3);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn dynamic_size(&self) -> Self {
+        self.measure(Op::Size)
+    }
+
+    pub(crate) fn sizes(&self, axes: Range<usize>) -> Self {
+        self.measure(Op::Shape { start: axes.start, end: axes.end })
+    }
+
+    fn measure(&self, op: Op) -> Self {
+        Self::of_var(Var::record(op, &[&self.vars[0]]).expect("every array has sizes"))
+    }
+
+    /// The size of an axis, as a scalar.
+    pub(crate) fn length(&self, axis: usize) -> Result<Self> {
+        if self.ndim() == 1 {
+            Ok(self.dynamic_size())
+        } else {
+            self.sizes(axis..axis + 1).without_unit_axes(&[0])
+        }
+    }
+
+    /// The product of the sizes of some axes, as a scalar.
+    pub(crate) fn count_along(
+        &self,
+        mut axes: impl Iterator<Item = usize> + Clone,
+    ) -> Result<Self> {
+        if let Some(count) = product(axes.clone().map(|axis| &self.shape()[axis])).known() {
+            return Operand::from(count).to_size();
+        }
+        let first = self.length(axes.next().expect("an empty product is known"))?;
+        axes.try_fold(first, |count, axis| count.combine(Binary::Multiply, self.length(axis)?))
+    }
+
+    pub(crate) fn numbers(numbers: impl IntoIterator<Item = i64>) -> Self {
+        Self::constant(Tensor::vector(numbers.into_iter().collect()))
+    }
+
+    /// `0..count`, for use with this array. Beside a lazy one, a long range is not stored.
+    pub(crate) fn range(&self, count: &Self) -> Result<Self> {
+        let is_long = Operand::from(count).integer().is_some_and(|count| count > 64);
+        Self::record(
+            Op::Iota,
+            &[&if is_long && self.is_lazy() { count.lazy() } else { count.clone() }],
+        )
+    }
+
+    /// The positions along an axis.
+    pub(crate) fn positions(&self, axis: usize) -> Result<Self> {
+        self.range(&self.length(axis)?)
+    }
+
+    /// Integers as int64. One that is too large stays out of every range instead of wrapping.
+    pub(crate) fn to_indices(&self) -> Result<Self> {
+        ensure!(
+            self.dtype.is(Kind::Integral),
+            DType,
+            "sizes and indices are integers, not {}",
+            self.dtype
+        );
+        if self.dtype.element() == Some(U64) {
+            self.combine(Binary::Minimum, i64::MAX)?.cast_to(I64)
+        } else {
+            self.cast_to(I64)
+        }
+    }
+}

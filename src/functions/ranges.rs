@@ -1,0 +1,140 @@
+//! Evenly spaced numbers. Each is computed from its position, so errors do not add up.
+
+use super::{
+    add, ceil, divide, equal, floor, floor_divide, maximum, multiply, negative, subtract, r#where,
+};
+use crate::array::{Array, DType, Kind, Operand, call, common_dtype};
+use crate::error::{Result, ensure, error};
+use crate::graph::Op;
+
+fn iota(count: &Array) -> Result<Array> {
+    Array::record(Op::Iota, &[count])
+}
+
+fn scalar(operand: &Operand, dtype: &DType) -> Result<Array> {
+    ensure!(operand.array().is_none_or(|array| array.ndim() == 0), Shape, "it takes scalars");
+    ensure!(operand.dtype().is(Kind::Numeric), DType, "it takes numbers, not {}", operand.dtype());
+    operand.to_dtype(dtype)
+}
+
+/// The numbers from `start` up to and without `stop`, `step` apart.
+///
+/// Each of the three may be an array of rank 0. The dtype is by default int64 if all are integers,
+/// and else float64. Fails if the step is zero, the count is not finite, or an item does not fit.
+///
+/// ```
+/// # use onnxarray::{self as ox, *};
+/// assert_eq!(arange(5, 0, -2, None)?.to_vec::<i64>()?, [5, 3, 1]);
+/// let x = argument(shape!["N"], DType::BOOL)?;
+/// assert_eq!(arange(0, x.dynamic_size(), 1, None)?.shape(), &shape!["N"]);
+/// # Ok::<(), ox::Error>(())
+/// ```
+pub fn arange(
+    start: impl Into<Operand>,
+    stop: impl Into<Operand>,
+    step: impl Into<Operand>,
+    dtype: impl Into<Option<DType>>,
+) -> Result<Array> {
+    let (bounds, dtype) = ([start.into(), stop.into(), step.into()], dtype.into());
+    let [start, stop, step] = &bounds;
+    call("arange", &[start, stop, step], || {
+        let is_integral = bounds.iter().all(|bound| bound.dtype().is(Kind::Integral));
+        let dtype = dtype.unwrap_or(if is_integral { DType::INT64 } else { DType::FLOAT64 });
+        ensure!(step.integer() != Some(0), Value, "the step is zero");
+        let numbers = match bounds.each_ref().map(Operand::integer) {
+            [Some(start), Some(stop), Some(step)] => known_range(start, stop, step, &dtype)?,
+            _ if is_integral => integer_range(start, stop, step)?,
+            _ => float_range(start, stop, step)?,
+        };
+        numbers.cast(&dtype)
+    })
+}
+
+fn known_range(start: i128, stop: i128, step: i128, dtype: &DType) -> Result<Array> {
+    let distance = if (stop > start) == (step > 0) { stop.abs_diff(start) } else { 0 };
+    let count = distance.div_ceil(step.unsigned_abs());
+    let count =
+        i64::try_from(count).map_err(|_| error!(Memory, "a range of {count} items is too long"))?;
+    let positions = iota(&Operand::from(count).to_size()?)?;
+    if count == 0 {
+        return Ok(positions);
+    }
+    let ends = [start, start.wrapping_add(step.wrapping_mul((count - 1).into()))];
+    ends.iter().try_for_each(|&end| Operand::from(end).to_dtype(dtype).map(drop))?;
+    let fits = |dtype: &DType| ends.iter().all(|&end| Operand::from(end).to_dtype(dtype).is_ok());
+    match [DType::INT64, DType::UINT64].into_iter().find(fits) {
+        // All items fit, so wrapping on the way to them is harmless.
+        Some(exact) => add(multiply(positions, step as i64)?, start as i64)?.cast(&exact),
+        None => add(multiply(positions, step as f64)?, start as f64),
+    }
+}
+
+fn integer_range(start: &Operand, stop: &Operand, step: &Operand) -> Result<Array> {
+    if (start.integer(), step.integer()) == (Some(0), Some(1)) {
+        return iota(&stop.to_size()?);
+    }
+    let (start, stop, step) = (start.to_size()?, stop.to_size()?, step.to_size()?);
+    let count = negative(&floor_divide(subtract(&start, stop)?, &step)?)?;
+    add(multiply(iota(&count)?, step)?, start)
+}
+
+fn float_range(start: &Operand, stop: &Operand, step: &Operand) -> Result<Array> {
+    let [start, stop, step] = [start, stop, step].map(|bound| scalar(bound, &DType::FLOAT64));
+    let (start, stop, step) = (start?, stop?, step?);
+    let quotient = divide(subtract(&stop, &start)?, &step)?;
+    let count = if quotient.is_lazy() {
+        ceil(&quotient)?.cast(&DType::INT64)?
+    } else {
+        let (quotient, step) = (quotient.item::<f64>()?, step.item::<f64>()?);
+        ensure!(step != 0.0, Value, "the step is zero");
+        ensure!(
+            !quotient.is_nan() && quotient != f64::INFINITY,
+            Value,
+            "the number of items is not finite"
+        );
+        // The quotient underflows when one step goes far past `stop`.
+        let has_first = (stop.item::<f64>()? - start.item::<f64>()?) * step.signum() > 0.0;
+        Operand::from((quotient.ceil() as i64).max(has_first.into())).to_size()?
+    };
+    spaced(&iota(&count)?, &start, &step)
+}
+
+/// `start + positions * step`, with `start` itself first even if the step is infinite.
+fn spaced(positions: &Array, start: &Array, step: &Array) -> Result<Array> {
+    r#where(&equal(positions, 0)?, start, add(multiply(positions, step)?, start)?)
+}
+
+/// `count` numbers from `start` to `stop`, which is the last of them if `endpoint` is set.
+///
+/// Each of the three may be an array of rank 0. The dtype is by default float64, or complex if a
+/// bound is. Fails if the count is negative.
+///
+/// ```
+/// # use onnxarray::{self as ox, *};
+/// assert_eq!(linspace(0, 1, 3, true, None)?.to_vec::<f64>()?, [0.0, 0.5, 1.0]);
+/// # Ok::<(), ox::Error>(())
+/// ```
+pub fn linspace(
+    start: impl Into<Operand>,
+    stop: impl Into<Operand>,
+    count: impl Into<Operand>,
+    endpoint: bool,
+    dtype: impl Into<Option<DType>>,
+) -> Result<Array> {
+    let (start, stop, count, dtype) = (start.into(), stop.into(), count.into(), dtype.into());
+    call("linspace", &[&start, &stop, &count], || {
+        ensure!(count.integer().is_none_or(|count| count >= 0), Value, "the count is negative");
+        let wide = common_dtype(&common_dtype(&DType::FLOAT64, &start.dtype())?, &stop.dtype())?;
+        let (start, stop, count) =
+            (scalar(&start, &wide)?, scalar(&stop, &wide)?, count.to_size()?);
+        let (positions, intervals) =
+            (iota(&count)?, maximum(subtract(&count, i64::from(endpoint))?, 1)?);
+        let numbers = spaced(&positions, &start, &divide(subtract(&stop, &start)?, &intervals)?)?;
+        let numbers =
+            if endpoint { r#where(&equal(positions, intervals)?, stop, numbers)? } else { numbers };
+        match dtype {
+            Some(dtype) if dtype.is(Kind::Integral) => floor(&numbers)?.cast(&dtype),
+            dtype => numbers.cast(&dtype.unwrap_or(wide)),
+        }
+    })
+}
