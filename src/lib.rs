@@ -23,6 +23,7 @@
 //! Without the default feature `runtime`, the crate still traces and exports.
 
 mod array;
+mod dtypes;
 mod element;
 mod error;
 mod export;

@@ -15,7 +15,8 @@ pub struct DType(Repr);
 #[derive(Clone)]
 enum Repr {
     Primitive(ElementType),
-    Custom(Arc<dyn CustomDType>),
+    Static(&'static dyn CustomDType),
+    Shared(Arc<dyn CustomDType>),
 }
 
 /// The standard's classes of dtypes.
@@ -65,7 +66,23 @@ primitives! {
 impl DType {
     /// The dtype that a [`CustomDType`] defines. That trait has an example.
     pub fn new(definition: impl CustomDType) -> Self {
-        Self(Repr::Custom(Arc::new(definition)))
+        Self(Repr::Shared(Arc::new(definition)))
+    }
+
+    /// Like [`new`](Self::new), for constants.
+    ///
+    /// ```
+    /// # use onnxarray::*;
+    /// # struct Metres;
+    /// # impl CustomDType for Metres {
+    /// #     fn name(&self) -> String { "metres".into() }
+    /// #     fn fields(&self) -> Vec<(String, DType)> { vec![("length".into(), DType::FLOAT64)] }
+    /// # }
+    /// const METRES: DType = DType::from_static(&Metres);
+    /// assert_eq!(METRES, DType::new(Metres));
+    /// ```
+    pub const fn from_static(definition: &'static dyn CustomDType) -> Self {
+        Self(Repr::Static(definition))
     }
 
     /// The definition of this dtype, if it is a `T`. [`CustomDType`] has an example.
@@ -91,14 +108,15 @@ impl DType {
     pub(crate) fn element(&self) -> Option<ElementType> {
         match self.0 {
             Repr::Primitive(element) => Some(element),
-            Repr::Custom(_) => None,
+            Repr::Static(_) | Repr::Shared(_) => None,
         }
     }
 
     pub(crate) fn custom(&self) -> Option<&dyn CustomDType> {
         match &self.0 {
             Repr::Primitive(_) => None,
-            Repr::Custom(definition) => Some(&**definition),
+            Repr::Static(definition) => Some(*definition),
+            Repr::Shared(definition) => Some(&**definition),
         }
     }
 
@@ -159,7 +177,8 @@ impl fmt::Display for DType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Repr::Primitive(element) => f.pad(element.name()),
-            Repr::Custom(definition) => f.pad(&definition.name()),
+            Repr::Static(definition) => f.pad(&definition.name()),
+            Repr::Shared(definition) => f.pad(&definition.name()),
         }
     }
 }

@@ -1,0 +1,1 @@
+//! The dtypes beyond ONNX's own, each written on [`CustomDType`](crate::CustomDType).
