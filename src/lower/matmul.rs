@@ -30,7 +30,8 @@ pub(super) fn matmul<'b>(a: Wire<'b>, b: Wire<'b>, result: &Shape) -> Wire<'b> {
         b = b.unsqueeze(&[1]).described(&[b.dims()[0].clone(), Dim::Known(1)].into());
         added.push(rank - 1);
     }
-    let (a, b) = (stretched(a, b), stretched(b, a));
+    // A plain matrix on the right multiplies all rows at once, and is never broadcast.
+    let (a, b) = (stretched(a, b), if b.dims().len() > 2 { stretched(b, a) } else { b });
     unfusable(a).node("MatMul").with([unfusable(b)]).emit().squeeze(&added).cast(element)
 }
 
@@ -42,8 +43,7 @@ fn stretched<'b>(x: Wire<'b>, other: Wire<'b>) -> Wire<'b> {
     let is_at_risk = |(other, own): (&Dim, &Dim)| {
         other.may_be_zero() && !own.is_surely(other) && own.known().is_none_or(|size| size == 1)
     };
-    // A plain matrix on the right is never broadcast, and on the left it keeps the weights small.
-    if batch(&own) == 0 || !others[..batch(&others)].iter().rev().zip(own_batch).any(is_at_risk) {
+    if !others[..batch(&others)].iter().rev().zip(own_batch).any(is_at_risk) {
         return x;
     }
     let wanted: Shape =

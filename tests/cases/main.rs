@@ -1,0 +1,7 @@
+//! The core's promises. `make test` runs them on the newest ONNX Runtime and on the oldest.
+
+mod determinism;
+mod errors;
+mod graphs;
+mod paths;
+mod table;

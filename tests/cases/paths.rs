@@ -1,0 +1,97 @@
+//! Runs one case on every path: eager, and exported with fixed and symbolic shapes.
+
+use std::process::Command;
+
+use onnxarray::proto::ModelProto;
+use onnxarray::{Array, DType, Dim, Result, Session, SessionOptions, Shape, argument, build};
+
+pub(crate) struct Case {
+    pub(crate) name: &'static str,
+    pub(crate) inputs: Vec<Array>,
+    pub(crate) function: fn(&[Array]) -> Result<Array>,
+    pub(crate) expected: Array,
+    /// The relative error allowed. At 0 the items have to be the same, signs of zeros included.
+    pub(crate) tolerance: f64,
+}
+
+impl Case {
+    fn export(&self, shape: fn(usize, &Array) -> Shape) -> Result<(Vec<String>, ModelProto)> {
+        let names: Vec<_> = (0..self.inputs.len()).map(|position| format!("x{position}")).collect();
+        let argument =
+            |(position, input): (usize, &Array)| argument(shape(position, input), input.dtype());
+        let arguments = self.inputs.iter().enumerate().map(argument).collect::<Result<Vec<_>>>()?;
+        let output = (self.function)(&arguments)?;
+        let model = build(names.iter().map(String::as_str).zip(&arguments), [("y", &output)])?;
+        Ok((names, model))
+    }
+
+    fn is_met_by(&self, actual: &Array) -> Result<bool> {
+        let expected = &self.expected;
+        if (actual.dtype(), actual.shape()) != (expected.dtype(), expected.shape())
+            || self.tolerance == 0.0
+        {
+            return Ok(format!("{actual:?}") == format!("{expected:?}"));
+        }
+        let items = |array: &Array| array.astype(DType::FLOAT64)?.to_vec::<f64>();
+        Ok(items(actual)?
+            .into_iter()
+            .zip(items(expected)?)
+            .all(|(a, e)| (a - e).abs() <= self.tolerance * e.abs()))
+    }
+}
+
+/// Fails with every case and path that is wrong, and has ONNX's checker look at every model.
+pub(crate) fn check(cases: &[Case]) {
+    let folder = tempfile::tempdir().unwrap();
+    let fixed: fn(usize, &Array) -> Shape = |_, input| input.shape().clone();
+    let symbolic = |position, input: &Array| {
+        (0..input.ndim()).map(|axis| Dim::from(&*format!("n{position}_{axis}"))).collect()
+    };
+    let mut failures = Vec::new();
+    for (number, case) in cases.iter().enumerate() {
+        let mut judge = |path: &str, result: Result<Array>| match result {
+            Ok(actual) if case.is_met_by(&actual).unwrap() => {}
+            outcome => failures
+                .push(format!("{} ({path}): {outcome:?}, not {:?}", case.name, case.expected)),
+        };
+        judge("eager", (case.function)(&case.inputs));
+        for (sizes, shape) in [("fixed", fixed), ("symbolic", symbolic)] {
+            for optimize in [true, false] {
+                let result = case.export(shape).and_then(|(names, model)| {
+                    model.save(folder.path().join(format!("{number}-{sizes}.onnx")))?;
+                    let session = Session::with_options(
+                        &model,
+                        &SessionOptions::default().optimize(optimize),
+                    )?;
+                    Ok(session.run(names.iter().zip(&case.inputs))?["y"].clone())
+                });
+                judge(&format!("{sizes} shapes, optimizer {optimize}"), result);
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+
+    let script = "import onnx, pathlib, sys\n\
+        for path in pathlib.Path(sys.argv[1]).iterdir():\n  print(path.name); onnx.checker.check_model(path, full_check=True)";
+    let checker = Command::new("python3").args(["-c", script]).arg(folder.path()).output().unwrap();
+    let last = String::from_utf8_lossy(&checker.stdout).lines().last().map(str::to_owned);
+    assert!(checker.status.success(), "{last:?}: {}", String::from_utf8_lossy(&checker.stderr));
+}
+
+/// Rows of `(x = data, ...): expression => expected data`, with `within` a relative error if inexact.
+macro_rules! cases {
+    ($(($($name:ident = $input:expr),+): $body:expr => $expected:expr $(, within $tolerance:expr)?;)+) => {
+        $crate::paths::check(&[$($crate::paths::Case {
+            name: concat!(stringify!($body), " of ", stringify!($($input),+)),
+            inputs: vec![$(onnxarray::asarray($input)?),+],
+            function: |inputs| {
+                let [$($name),+] = inputs else { unreachable!() };
+                $body
+            },
+            expected: onnxarray::asarray($expected)?,
+            tolerance: [$($tolerance,)? 0.0][0],
+        }),+])
+    };
+}
+
+pub(crate) use cases;
