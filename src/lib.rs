@@ -40,11 +40,13 @@ pub use array::{
     Operation, OptionalOperand, Reduction, Session, Sizes, argument, argument_with_origin, build,
     build_with,
 };
+pub use dtypes::complex;
 pub use error::{Error, ErrorKind, Result};
 pub use export::BuildOptions;
 pub use functions::*;
 pub use half::f16;
 pub use lower::Math;
 pub use ndarray;
+pub use num_complex::{self, Complex};
 pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, runtime_info};
 pub use shape::{Dim, Shape};

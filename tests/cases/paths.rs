@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use onnxarray::proto::ModelProto;
-use onnxarray::{Array, DType, Dim, Result, Session, SessionOptions, Shape, argument, build};
+use onnxarray::{
+    Array, Complex, DType, Dim, Result, Session, SessionOptions, Shape, argument, build,
+};
 
 pub(crate) struct Case {
     pub(crate) name: &'static str,
@@ -32,11 +34,11 @@ impl Case {
         {
             return Ok(format!("{actual:?}") == format!("{expected:?}"));
         }
-        let items = |array: &Array| array.astype(DType::FLOAT64)?.to_vec::<f64>();
+        let items = |array: &Array| array.astype(DType::COMPLEX128)?.to_vec::<Complex<f64>>();
         Ok(items(actual)?
             .into_iter()
             .zip(items(expected)?)
-            .all(|(a, e)| (a - e).abs() <= self.tolerance * e.abs()))
+            .all(|(a, e)| a == e || (a - e).norm() <= self.tolerance * e.norm()))
     }
 }
 
@@ -63,7 +65,9 @@ pub(crate) fn check(cases: &[Case]) {
                         &model,
                         &SessionOptions::default().optimize(optimize),
                     )?;
-                    Ok(session.run(names.iter().zip(&case.inputs))?["y"].clone())
+                    let outputs = session.run(names.iter().zip(&case.inputs))?;
+                    let of_parts = || onnxarray::complex(&outputs["y_real"], &outputs["y_imag"]);
+                    outputs.get("y").cloned().map_or_else(of_parts, Ok)
                 });
                 judge(&format!("{sizes} shapes, optimizer {optimize}"), result);
             }
