@@ -23,6 +23,8 @@ pub enum ErrorKind {
     Overflow,
     /// A lazy array was asked for something that only a value has.
     Lazy,
+    /// An array was used outside of the branch or loop body that made it.
+    Scope,
     /// The inputs, outputs or options of a build do not describe a model.
     Build,
     /// An array is too large to describe or to allocate.

@@ -36,9 +36,9 @@ mod shape;
 mod tensor;
 
 pub use array::{
-    Array, CustomDType, DType, Element, Elementwise, Index, Indices, IntoArray, Kind, Operand,
-    Operation, OptionalOperand, Reduction, Session, Sizes, argument, argument_with_origin, build,
-    build_with,
+    Array, Arrays, CustomDType, DType, Element, Elementwise, Index, Indices, IntoArray, Kind,
+    Operand, Operation, OptionalOperand, Reduction, Session, Sizes, argument, argument_with_origin,
+    build, build_with,
 };
 pub use dtypes::complex;
 pub use error::{Error, ErrorKind, Result};

@@ -52,6 +52,12 @@ pub(crate) fn call<R: Results>(
     })
 }
 
+/// Runs code as if inside a public function, so that it records and evaluates nothing unasked.
+pub(crate) fn recording<R>(body: impl FnOnce() -> R) -> R {
+    let _was_inside = Restore(IS_INSIDE.replace(true));
+    body()
+}
+
 fn settle(arrays: &mut [Array]) -> Result<()> {
     let vars = arrays.iter_mut().flat_map(|array| &mut array.vars);
     let pending: SmallVec<[_; 2]> =

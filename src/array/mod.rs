@@ -1,5 +1,6 @@
 //! The array handle, and what all functions share: dtypes, promotion, indexing and evaluation.
 
+mod arrays;
 mod build;
 mod builtin;
 mod call;
@@ -18,8 +19,10 @@ mod sizes;
 
 use smallvec::{SmallVec, smallvec};
 
+pub use arrays::Arrays;
+pub(crate) use arrays::{flatten, refill};
 pub use build::{argument, argument_with_origin, build, build_with};
-pub(crate) use call::call;
+pub(crate) use call::{call, recording};
 pub use convert::{Element, IntoArray};
 pub use custom::CustomDType;
 pub use dtype::{DType, Kind};

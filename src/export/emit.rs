@@ -22,14 +22,17 @@ pub(super) struct Port {
     pub(super) shape: Option<Shape>,
 }
 
+/// With `any_size`, subgraphs declare ranks alone.
 pub(super) fn model(
     program: &Program,
     inputs: &[Port],
     outputs: &[Port],
     target: Target,
+    any_size: bool,
 ) -> Result<ModelProto> {
     let mut emitter = Emitter {
         program,
+        any_size,
         namer: Namer::new(inputs.iter().chain(outputs).map(|port| port.name.as_str())),
         names: vec![String::new(); program.values.len()],
         nodes: vec![Vec::new(); program.regions.len()],
@@ -81,6 +84,7 @@ pub(super) fn model(
 
 struct Emitter<'a> {
     program: &'a Program,
+    any_size: bool,
     namer: Namer<'a>,
     /// The name of each live value.
     names: Vec<String>,
@@ -135,7 +139,12 @@ impl Emitter<'_> {
 
     fn subgraph(&mut self, name: &str, region: RegionId) -> GraphProto {
         let program = self.program;
-        let port = |name, value: ValueId| Port { name, value, shape: program[value].shape.clone() };
+        let declared = if self.any_size { rank_of } else { Shape::clone };
+        let port = |name, value: ValueId| Port {
+            name,
+            value,
+            shape: program[value].shape.as_ref().map(declared),
+        };
         let inputs: Vec<_> =
             program[region].parameters.iter().map(|&value| port(self.name(value), value)).collect();
         let results = &program[region].results;
@@ -185,6 +194,11 @@ impl Emitter<'_> {
             ..Default::default()
         }
     }
+}
+
+/// A shape of the same rank whose sizes are anonymous.
+pub(super) fn rank_of(shape: &Shape) -> Shape {
+    shape.iter().map(|_| Dim::Anonymous).collect()
 }
 
 fn value_info(port: &Port, element: ElementType) -> ValueInfoProto {

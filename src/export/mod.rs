@@ -14,7 +14,6 @@ use crate::error::{Result, ensure};
 use crate::graph::{Op, Var};
 use crate::lower::{Program, Target, lower};
 use crate::proto::{ModelProto, StringStringEntryProto};
-use crate::shape::{Dim, Shape};
 
 /// The model that computes named tensors from named arguments.
 pub(crate) fn export(
@@ -38,7 +37,7 @@ pub(crate) fn export(
     };
     let (inputs, outputs) =
         (ports(inputs, &program.main().parameters), ports(outputs, &program.main().results));
-    let mut model = emit::model(&program, &inputs, &outputs, options.target)?;
+    let mut model = emit::model(&program, &inputs, &outputs, options.target, false)?;
     let entry = |(key, value): (&String, &String)| StringStringEntryProto {
         key: Some(key.clone()),
         value: Some(value.clone()),
@@ -49,12 +48,11 @@ pub(crate) fn export(
 
 /// The model of a program whose parameters take tensors of their rank and of any size.
 pub(crate) fn export_for_any_size(program: &Program) -> Result<ModelProto> {
-    let any_size = |shape: &Shape| shape.iter().map(|_| Dim::Anonymous).collect();
     let ports = |prefix: &str, values: &[_]| -> Vec<_> {
         let port = |(position, &value)| Port {
             name: format!("{prefix}{position}"),
             value,
-            shape: program[value].shape.as_ref().map(any_size),
+            shape: program[value].shape.as_ref().map(emit::rank_of),
         };
         values.iter().enumerate().map(port).collect()
     };
@@ -63,11 +61,13 @@ pub(crate) fn export_for_any_size(program: &Program) -> Result<ModelProto> {
         &ports("x", &program.main().parameters),
         &ports("y", &program.main().results),
         Target::default(),
+        true,
     )
 }
 
 fn check(inputs: &[(String, &Var)], outputs: &[(String, &Var)]) -> Result<()> {
     ensure!(!outputs.is_empty(), Build, "a model needs at least one output");
+    outputs.iter().try_for_each(|(_, var)| var.check_in_scope())?;
     let mut names = HashSet::new();
     for (name, _) in inputs.iter().chain(outputs) {
         ensure!(

@@ -1,5 +1,6 @@
 //! The standard's functions, one file for each of its chapters.
 
+mod control;
 mod creation;
 mod data_types;
 mod elementwise;
@@ -16,6 +17,7 @@ mod sorting;
 mod statistics;
 mod utilities;
 
+pub use control::*;
 pub use creation::*;
 pub use data_types::*;
 pub use elementwise::*;

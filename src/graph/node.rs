@@ -5,9 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Op, fold, rules};
+use super::scope::Scope;
+use super::sizes::MOST_ITEMS;
+use super::{Op, VarType, fold, rules};
 use crate::element::ElementType;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::shape::Shape;
 use crate::tensor::Tensor;
 
@@ -18,6 +20,8 @@ pub(crate) struct Node {
     shape: Shape,
     /// Whether it depends on an argument or a held constant, and so has no value.
     lazy: bool,
+    /// The closure that it was made in.
+    scope: Option<Scope>,
 }
 
 /// One tensor of a trace.
@@ -25,9 +29,22 @@ pub(crate) struct Node {
 pub(crate) struct Var(Arc<Node>);
 
 impl Var {
-    fn leaf(op: Op, element: ElementType, shape: Shape) -> Self {
+    pub(super) fn leaf(op: Op, element: ElementType, shape: Shape) -> Self {
         let lazy = !matches!(op, Op::Constant(_));
-        Self(Arc::new(Node { op, inputs: SmallVec::new(), element, shape, lazy }))
+        let scope = if matches!(op, Op::Argument { .. }) { None } else { Scope::current() };
+        Self(Arc::new(Node { op, inputs: SmallVec::new(), element, shape, lazy, scope }))
+    }
+
+    fn inner(op: Op, inputs: &[&Self], (element, shape): VarType) -> Self {
+        let lazy = matches!(op, Op::Deferred) || inputs.iter().any(|input| input.is_lazy());
+        let (scope, inputs) = (Scope::around(inputs), inputs.iter().copied().cloned().collect());
+        Self(Arc::new(Node { op, inputs, element, shape, lazy, scope }))
+    }
+
+    /// Within a body, this tensor as one that is unknown until the body runs.
+    pub(crate) fn deferred(&self) -> Option<Self> {
+        Scope::current()?;
+        Some(Self::inner(Op::Deferred, &[self], (self.element(), self.shape().clone())))
     }
 
     pub(crate) fn argument(element: ElementType, shape: Shape, origin: &str) -> Self {
@@ -62,17 +79,53 @@ impl Var {
     /// The result depends on the operands' structure and never on their addresses, so a part that
     /// is traced twice exports as one that is shared.
     pub(crate) fn record(op: Op, inputs: &[&Self]) -> Result<Self> {
-        let (element, shape) = rules::infer(&op, inputs)?;
+        // Reading sizes cannot fail. Those of a leaked tensor are refused where they are used.
+        if !matches!(op, Op::Shape { .. } | Op::Size) {
+            inputs.iter().try_for_each(|input| input.check_in_scope())?;
+        }
+        let (element, shape) = match rules::infer(&op, inputs) {
+            Err(error) if error.kind() == ErrorKind::Index => {
+                let indices = inputs[1].deferred().ok_or(error)?;
+                return Self::record(op, &[&[inputs[0], &indices], &inputs[2..]].concat());
+            }
+            inferred => inferred?,
+        };
         shape.check_size(element.width())?;
         if rules::is_identity(&op, inputs, &shape) {
             return Ok(inputs[0].clone());
         }
-        if let Some(tensor) = fold::fold(&op, inputs, &shape)? {
+        // A branch that is not taken computes only what may serve as sizes or indices.
+        let is_wasted = shape.count().is_some_and(|count| count > MOST_ITEMS)
+            && Scope::current().is_some_and(|scope| scope.is_skipped());
+        if !is_wasted && let Some(tensor) = fold::fold(&op, inputs, &shape)? {
             return Ok(Self::leaf(Op::Constant(tensor), element, shape));
         }
-        let lazy = inputs.iter().any(|input| input.is_lazy());
-        let inputs = inputs.iter().copied().cloned().collect();
-        Ok(Self(Arc::new(Node { op, inputs, element, shape, lazy })))
+        Ok(Self::inner(op, inputs, (element, shape)))
+    }
+
+    /// Adds a node with any number of outputs, whose types no rule gives.
+    pub(super) fn record_outputs(
+        op: Op,
+        inputs: &[Self],
+        outputs: Vec<VarType>,
+    ) -> Result<Vec<Self>> {
+        inputs.iter().try_for_each(Self::check_in_scope)?;
+        outputs.iter().try_for_each(|(element, shape)| shape.check_size(element.width()))?;
+        let mut outputs = outputs.into_iter();
+        let Some(first) = outputs.next() else { return Ok(Vec::new()) };
+        let first = Self::inner(op, &inputs.iter().collect::<Vec<_>>(), first);
+        let later =
+            (1..).zip(outputs).map(|(slot, own)| Self::inner(Op::Output(slot), &[&first], own));
+        Ok([first.clone()].into_iter().chain(later).collect())
+    }
+
+    pub(super) fn scope(&self) -> Option<&Scope> {
+        self.0.scope.as_ref()
+    }
+
+    /// The closure outside of which it has no meaning. A constant has one everywhere.
+    pub(super) fn binding(&self) -> Option<&Scope> {
+        self.scope().filter(|_| !matches!(self.op(), Op::Constant(_) | Op::Held(_)))
     }
 
     pub(crate) fn node(&self) -> &Node {
@@ -111,6 +164,10 @@ impl Var {
 
 impl Drop for Node {
     fn drop(&mut self) {
+        // A body goes first, while its captures are still held as inputs and so end its chains.
+        if matches!(self.op, Op::Control(_)) {
+            self.op = Op::Parameter;
+        }
         let mut orphans = std::mem::take(&mut self.inputs);
         while let Some(var) = orphans.pop() {
             if let Some(mut node) = Arc::into_inner(var.0) {
@@ -122,6 +179,11 @@ impl Drop for Node {
 
 /// Everything that `roots` depend on, operands first and from left to right.
 pub(crate) fn walk<'a>(roots: &[&'a Var]) -> Vec<&'a Var> {
+    walk_until(roots, |_| false)
+}
+
+/// Like [`walk`], but goes no further than the nodes that pass `is_last`.
+pub(crate) fn walk_until<'a>(roots: &[&'a Var], is_last: impl Fn(&Var) -> bool) -> Vec<&'a Var> {
     let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
     let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, false)).collect();
     while let Some((var, operands_done)) = stack.pop() {
@@ -129,7 +191,9 @@ pub(crate) fn walk<'a>(roots: &[&'a Var]) -> Vec<&'a Var> {
             order.push(var);
         } else if seen.insert(var.id()) {
             stack.push((var, true));
-            stack.extend(var.0.inputs.iter().rev().map(|input| (input, false)));
+            if !is_last(var) {
+                stack.extend(var.0.inputs.iter().rev().map(|input| (input, false)));
+            }
         }
     }
     order

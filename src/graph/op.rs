@@ -1,6 +1,7 @@
 //! The primitives. Each has the standard's semantics, whatever ONNX makes of it later.
 
-use super::AxisSlice;
+use super::control::Shared;
+use super::{AxisSlice, Control};
 use crate::element::ElementType;
 use crate::shape::Extents;
 use crate::tensor::Tensor;
@@ -16,6 +17,14 @@ pub(crate) enum Op {
     Constant(Tensor),
     /// A constant whose consumers stay in the graph.
     Held(Tensor),
+    /// What a loop's body takes in each step.
+    Parameter,
+    /// A branch or a loop. The node stands for its first output.
+    Control(Shared<Control>),
+    /// `(node)`: a later output of a node that has several.
+    Output(usize),
+    /// Its operand, which is not to be looked at before the body around it runs.
+    Deferred,
     Unary(Unary),
     Binary(Binary),
     /// `(condition, if_true, if_false)`.

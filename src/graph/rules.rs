@@ -42,9 +42,11 @@ pub(super) fn is_identity(op: &Op, inputs: &[&Var], result: &Shape) -> bool {
 fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
     let x = inputs[0].shape();
     Ok(match op {
-        Op::Argument { .. } | Op::Constant(_) | Op::Held(_) => {
+        Op::Argument { .. } | Op::Constant(_) | Op::Held(_) | Op::Parameter => {
             unreachable!("leaves have no operands")
         }
+        Op::Control(_) | Op::Output(_) => unreachable!("their types are stated"),
+        Op::Deferred => x.clone(),
         Op::Unary(_)
         | Op::Cast(_)
         | Op::CumulativeSum { .. }
@@ -128,8 +130,17 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
 }
 
 impl Var {
+    /// These indices, unless they are known to be out of range. Within a body, which may never run,
+    /// that is an error only when it does.
+    pub(crate) fn checked_indices(&self, shape: &Shape, axis: usize) -> Result<Self> {
+        match self.check_indices(shape, axis) {
+            Ok(()) => Ok(self.clone()),
+            Err(error) => self.deferred().ok_or(error),
+        }
+    }
+
     /// Checks indices that are known against a size that is known.
-    pub(crate) fn check_indices(&self, shape: &Shape, axis: usize) -> Result<()> {
+    fn check_indices(&self, shape: &Shape, axis: usize) -> Result<()> {
         let (Some(indices), Some(size)) = (self.tensor(), shape[axis].known()) else {
             return Ok(());
         };

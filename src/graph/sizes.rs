@@ -8,7 +8,7 @@ use crate::element::ElementType;
 use crate::shape::{Dim, product};
 
 /// The longest vector and the longest chain of nodes that are followed.
-const MOST_ITEMS: usize = 64;
+pub(super) const MOST_ITEMS: usize = 64;
 const MOST_STEPS: usize = 512;
 
 /// One item of a vector of sizes.

@@ -1,6 +1,7 @@
 //! Appends to a [`Program`], storing equal constants and equal nodes once.
 
 use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::convert::Infallible;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -142,14 +143,22 @@ impl Builder {
 
     /// Builds a subgraph, whose `body` adds its parameters and returns its results.
     pub(super) fn subgraph<'b>(&'b self, body: impl FnOnce() -> Vec<Wire<'b>>) -> Attribute {
+        let Ok(graph) = self.try_subgraph(|| Ok::<_, Infallible>(body()));
+        graph
+    }
+
+    pub(super) fn try_subgraph<'b, E>(
+        &'b self,
+        body: impl FnOnce() -> Result<Vec<Wire<'b>>, E>,
+    ) -> Result<Attribute, E> {
         let (outer, inner) = (self.region.get(), RegionId(self.program().regions.len() as u32));
         let depth = self.program()[outer].depth + 1;
         self.program.borrow_mut().regions.push(Region { depth, ..Region::default() });
         self.region.set(inner);
-        let results = body().into_iter().map(|result| result.id).collect();
+        let results = body()?.into_iter().map(|result| result.id).collect();
         self.region.set(outer);
         self.program.borrow_mut().regions[inner.index()].results = results;
-        Attribute::Graph(inner)
+        Ok(Attribute::Graph(inner))
     }
 
     fn push(&self, value: Value) -> ValueId {

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod builder;
 mod cast;
+mod control;
 mod elementwise;
 mod exponential;
 mod facts;

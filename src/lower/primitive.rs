@@ -63,9 +63,11 @@ fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
     let (x, rest) = (operands[0], &operands[1..]);
     let direct = |operator| x.node(operator).with(rest.iter().copied());
     match op {
-        Op::Argument { .. } | Op::Constant(_) | Op::Held(_) => {
+        Op::Argument { .. } | Op::Constant(_) | Op::Held(_) | Op::Parameter => {
             unreachable!("leaves have no operands")
         }
+        Op::Control(_) | Op::Output(_) => unreachable!("they are not primitives"),
+        Op::Deferred => super::control::deferred(x),
         Op::Unary(op) => elementwise::unary(*op, x),
         Op::Binary(op) => elementwise::binary(*op, x, rest[0]),
         Op::Select => x.select(rest[0], rest[1]),

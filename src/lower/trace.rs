@@ -7,7 +7,7 @@ use super::builder::{Builder, Data};
 use super::wire::Wire;
 use super::{Program, Target, ValueId, primitive};
 use crate::error::{Result, error};
-use crate::graph::{Op, Var, walk};
+use crate::graph::{Body, Op, Var, walk_until};
 use crate::tensor::Tensor;
 
 /// Lowers `outputs` as a function of `inputs`, which are distinct arguments.
@@ -26,49 +26,82 @@ pub(crate) fn lower_values(outputs: &[&Var]) -> Result<Program> {
 }
 
 fn lower_with(builder: Builder, inputs: &[(String, &Var)], outputs: &[&Var]) -> Result<Program> {
-    let mut lowering = Lowering {
-        builder: &builder,
-        values: FxHashMap::default(),
-        applications: FxHashMap::default(),
-    };
+    let mut lowering = Lowering::new(&builder);
     for (name, var) in inputs {
-        lowering.values.insert(
-            var.id(),
-            builder.parameter(name, (var.element(), Some(var.shape().clone()))).id,
-        );
+        lowering.parameter(name, var);
     }
-    for var in walk(outputs) {
-        if !lowering.values.contains_key(&var.id()) {
-            let value = lowering.lower(var)?.described(var.shape());
-            lowering.values.insert(var.id(), value.id);
-        }
-    }
-    let results = outputs.iter().map(|output| lowering.values[&output.id()]).collect();
+    let results = lowering.results(outputs)?.iter().map(|result| result.id).collect();
     builder.finish(results)
 }
 
-struct Lowering<'a> {
-    builder: &'a Builder,
+/// Lowers the nodes of one region. Each has its own, so nothing is shared across a body's edge.
+pub(super) struct Lowering<'a> {
+    pub(super) builder: &'a Builder,
     values: FxHashMap<usize, ValueId>,
+    /// All outputs of each node that may have several.
+    outputs: FxHashMap<usize, Vec<Wire<'a>>>,
     /// Each primitive that was lowered, by its operands. Lowering one again could give other nodes,
     /// since more shapes are known by then, and a part traced twice must export as one.
     applications: FxHashMap<(&'a Op, SmallVec<[ValueId; 4]>), ValueId>,
 }
 
 impl<'a> Lowering<'a> {
+    fn new(builder: &'a Builder) -> Self {
+        Self {
+            builder,
+            values: FxHashMap::default(),
+            outputs: FxHashMap::default(),
+            applications: FxHashMap::default(),
+        }
+    }
+
+    fn parameter(&mut self, name: &str, var: &Var) {
+        let parameter = self.builder.parameter(name, (var.element(), Some(var.shape().clone())));
+        self.values.insert(var.id(), parameter.id);
+    }
+
+    fn wire(&self, var: &Var) -> Wire<'a> {
+        self.builder.wire(self.values[&var.id()])
+    }
+
+    /// Lowers what `results` need and is not lowered yet.
+    fn results(mut self, results: &[&'a Var]) -> Result<Vec<Wire<'a>>> {
+        for var in walk_until(results, |var| self.values.contains_key(&var.id())) {
+            if !self.values.contains_key(&var.id()) {
+                let value = self.lower(var)?.described(var.shape());
+                self.values.insert(var.id(), value.id);
+            }
+        }
+        Ok(results.iter().map(|result| self.wire(result)).collect())
+    }
+
+    /// Adds the parameters and nodes of a body to the builder's current region.
+    pub(super) fn body(&self, body: &'a Body) -> Result<Vec<Wire<'a>>> {
+        let mut inner = Self::new(self.builder);
+        inner.values.extend(body.captures.iter().map(|var| (var.id(), self.wire(var).id)));
+        body.parameters.iter().for_each(|var| inner.parameter("state", var));
+        inner.results(&body.results.iter().collect::<Vec<_>>())
+    }
+
     fn lower(&mut self, var: &'a Var) -> Result<Wire<'a>> {
+        let inputs = &var.node().inputs;
         match var.op() {
             Op::Argument { origin } => {
                 return Err(error!(Build, "an output depends on {origin}; add it to the inputs"));
             }
             Op::Constant(tensor) | Op::Held(tensor) => return self.constant(tensor),
+            Op::Control(control) => {
+                let inputs: Vec<_> = inputs.iter().map(|input| self.wire(input)).collect();
+                let outputs = self.control(control, &inputs)?;
+                return Ok(self.outputs.entry(var.id()).or_insert(outputs)[0]);
+            }
+            Op::Output(slot) => return Ok(self.outputs[&inputs[0].id()][*slot]),
             _ => {}
         }
         if let Some(tensor) = decided(var) {
             return self.constant(&tensor);
         }
-        let operands: SmallVec<_> =
-            var.node().inputs.iter().map(|input| self.values[&input.id()]).collect();
+        let operands: SmallVec<_> = inputs.iter().map(|input| self.values[&input.id()]).collect();
         let builder = self.builder;
         let result =
             self.applications.entry((var.op(), operands)).or_insert_with_key(|(_, operands)| {

@@ -128,7 +128,8 @@ impl Plan {
                     |position| Operand::from(saturated(position)).alone(),
                 )?
                 .to_indices()?;
-            array.primitive()?.check_indices(self.x.shape(), source_axis)?;
+            let array =
+                Array::of_var(array.primitive()?.checked_indices(self.x.shape(), source_axis)?);
             self.picks.push(Pick { axis, array, is_mask: false });
             return Ok(());
         };
