@@ -121,6 +121,9 @@ impl Emitter<'_> {
             ..Default::default()
         };
         match attribute {
+            Attribute::Float(number) => {
+                AttributeProto { f: Some(*number), ..of_type(AttributeType::Float) }
+            }
             Attribute::Int(number) => {
                 AttributeProto { i: Some(*number), ..of_type(AttributeType::Int) }
             }

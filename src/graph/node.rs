@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::scope::Scope;
 use super::sizes::MOST_ITEMS;
-use super::{Op, VarType, fold, rules};
+use super::{Op, VarType, chains, fold, rules};
 use crate::element::ElementType;
 use crate::error::{ErrorKind, Result};
 use crate::shape::Shape;
@@ -93,6 +93,9 @@ impl Var {
         shape.check_size(element.width())?;
         if rules::is_identity(&op, inputs, &shape) {
             return Ok(inputs[0].clone());
+        }
+        if let Some((op, source)) = chains::shortcut(&op, inputs[0]) {
+            return Self::record(op, &[source]);
         }
         // A branch that is not taken computes only what may serve as sizes or indices.
         let is_wasted = shape.count().is_some_and(|count| count > MOST_ITEMS)

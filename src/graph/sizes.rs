@@ -13,9 +13,18 @@ const MOST_STEPS: usize = 512;
 
 /// One item of a vector of sizes.
 #[derive(Clone, PartialEq)]
-pub(super) enum Item {
+pub(crate) enum Item {
     Number(i64),
     Symbolic(Dim),
+}
+
+impl Item {
+    pub(crate) fn number(&self) -> Option<i64> {
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Symbolic(_) => None,
+        }
+    }
 }
 
 impl From<&Dim> for Item {
@@ -35,13 +44,9 @@ impl Var {
         }
     }
 
-    /// The items of a small int64 tensor, if shapes and constants decide them all.
-    pub(crate) fn known_numbers(&self) -> Option<Vec<i64>> {
-        let number = |item| match item {
-            Item::Number(number) => Some(number),
-            Item::Symbolic(_) => None,
-        };
-        self.follow(&mut { MOST_STEPS })?.into_iter().map(number).collect()
+    /// The items of a small int64 tensor, if it is made of sizes and constants by moving them.
+    pub(crate) fn traced_items(&self) -> Option<Vec<Item>> {
+        self.follow(&mut { MOST_STEPS })
     }
 
     fn items_within(&self, steps: &mut usize) -> Vec<Item> {

@@ -6,6 +6,7 @@ use std::convert::Infallible;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::extents::Origins;
 use super::facts::Facts;
 use super::program::{Digest, Region, Value};
 use super::wire::Wire;
@@ -33,7 +34,8 @@ pub(super) struct Builder {
     program: RefCell<Program>,
     /// The first output of each node and constant, by its hash.
     interned: RefCell<FxHashMap<(RegionId, u128), ValueId>>,
-    region: Cell<RegionId>,
+    pub(super) origins: RefCell<FxHashMap<ValueId, Origins>>,
+    pub(super) region: Cell<RegionId>,
     /// The first failure. Keeping it here lets recipes read as formulas.
     failure: OnceCell<Error>,
 }
@@ -50,6 +52,7 @@ impl Builder {
             data,
             program: program.into(),
             interned: RefCell::default(),
+            origins: RefCell::default(),
             region: Cell::default(),
             failure: OnceCell::new(),
         }

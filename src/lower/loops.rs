@@ -1,10 +1,27 @@
-//! The loops that recipes need.
+//! The loops and branches that recipes need.
 
 use super::Attribute;
 use super::wire::Wire;
-use crate::element::ElementType::{Bool, I64};
+use crate::element::ElementType::{self, Bool, I64};
 use crate::shape::{Dim, Shape};
 use crate::tensor::Tensor;
+
+/// Runs only one of two ways to compute a value of the same type, by a scalar condition.
+pub(super) fn branch<'b>(
+    condition: Wire<'b>,
+    element: ElementType,
+    yes: impl FnOnce() -> Wire<'b>,
+    no: impl FnOnce() -> Wire<'b>,
+) -> Wire<'b> {
+    let (yes, no) =
+        (condition.builder.subgraph(|| vec![yes()]), condition.builder.subgraph(|| vec![no()]));
+    condition
+        .node("If")
+        .attribute("then_branch", yes)
+        .attribute("else_branch", no)
+        .typed(element)
+        .emit()
+}
 
 /// Applies `body` at least once and at most `limit` times, while the flag that it returns holds.
 /// The state may grow by broadcasting.

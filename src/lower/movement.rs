@@ -1,9 +1,6 @@
-//! Operators that move items, and those that read sizes.
-
-use std::ops::Range;
+//! Operators that move items.
 
 use super::wire::Wire;
-use crate::element::ElementType::I64;
 use crate::graph::AxisSlice;
 use crate::shape::{Dim, Shape};
 use crate::tensor::Tensor;
@@ -12,27 +9,25 @@ use crate::tensor::Tensor;
 pub(super) type Bounds = (usize, i64, i64, i64);
 
 impl Wire<'_> {
-    /// The sizes of some axes, as a vector.
-    pub(super) fn sizes(self, axes: Range<usize>) -> Self {
-        let dims = self.dims();
-        if let Some(sizes) = dims[axes.clone()].iter().map(Dim::known).collect::<Option<Vec<_>>>() {
-            return self.builder.numbers(sizes.into_iter().map(|size| size as i64));
-        }
-        let mut node = self.node("Shape").typed(I64).shaped(Some([axes.len()].into()));
-        if axes.start > 0 {
-            node = node.int("start", axes.start as i64);
-        }
-        if axes.end < dims.len() {
-            node = node.int("end", axes.end as i64);
-        }
-        node.emit()
-    }
-
     pub(super) fn expand(self, sizes: Self) -> Self {
         self.node("Expand").with([sizes]).emit()
     }
 
-    /// Without `allowzero`, a size of 0 would mean "as before".
+    /// Without `allowzero`, a size of 0 means "as before". That spares reading the sizes that stay.
+    pub(super) fn reshape_to(self, sizes: Self, result: &Shape) -> Self {
+        let dims = self.dims();
+        let size = |(axis, dim): (usize, &Dim)| match dim.known() {
+            Some(size) => (size > 0).then_some(size as i64),
+            None => dims.get(axis)?.is_surely(dim).then_some(0),
+        };
+        if let (None, Some(fixed)) =
+            (sizes.tensor(), result.iter().enumerate().map(size).collect::<Option<Vec<_>>>())
+        {
+            return self.node("Reshape").with([self.builder.numbers(fixed)]).emit();
+        }
+        self.reshape(sizes)
+    }
+
     pub(super) fn reshape(self, sizes: Self) -> Self {
         let source = ["Reshape", "Squeeze", "Unsqueeze"]
             .into_iter()

@@ -1,9 +1,8 @@
 //! Extremes and sorting, with NaN handled as the standard says and not as the kernels do.
 
-use super::facts::Facts;
-use super::kernels;
 use super::reduce::{Over, nan_witness};
 use super::wire::Wire;
+use super::{kernels, loops};
 use crate::element::ElementType::{F32, F64, I32, I64, U8};
 use crate::graph::Extreme;
 
@@ -39,8 +38,7 @@ pub(super) fn argsort<'b>(x: Wire<'b>, axis: usize, descending: bool) -> Wire<'b
         let top = keys.node("TopK").with([length]).axis(axis).int("largest", descending);
         top.emit_all(&[(keys.element(), None), (I64, None)])[1]
     };
-    let order = match keys.element() {
-        _ if !x.may_be(Facts::NAN) => sort(keys),
+    let with_nan = || match keys.element() {
         // A wider type has room for NaN above infinity.
         F32 => sort(keys.test("IsNaN").choose(f64::INFINITY, keys.cast(F64).minimum(f64::MAX))),
         // TopK is stable, so a second pass parts NaN from infinity and keeps the rest.
@@ -49,6 +47,16 @@ pub(super) fn argsort<'b>(x: Wire<'b>, axis: usize, descending: bool) -> Wire<'b
             let first = sort(is_nan.choose(f64::INFINITY, keys));
             first.take_along(sort(is_nan.cast(I32).take_along(first, axis)), axis)
         }
+    };
+    let order = match nan_witness(
+        x,
+        Over { axes: &(0..dims.len()).collect::<Vec<_>>(), keepdims: false },
+    ) {
+        Some(witness) if x.element() == F64 => {
+            loops::branch(witness.test("IsNaN"), I64, with_nan, || sort(keys))
+        }
+        Some(_) => with_nan(),
+        None => sort(keys),
     };
     order.slice(&spare.iter().map(|&axis| (axis, 0, -1, 1)).collect::<Vec<_>>())
 }

@@ -4,16 +4,21 @@ use smallvec::SmallVec;
 
 use super::reduce::{self, Over};
 use super::wire::Wire;
-use super::{Attribute, elementwise, matmul, order};
-use crate::element::ElementType::{F16, F32, I64};
-use crate::graph::{Binary, Op, Var};
+use super::{Attribute, elementwise, fusion, matmul, order};
+use crate::element::ElementType::{self, F16, F32, I64};
+use crate::graph::{Binary, Op};
 use crate::shape::Shape;
 
 type Operands<'b> = SmallVec<[Wire<'b>; 3]>;
 
-/// Lowers the primitive that computes `result`, which is not a leaf.
-pub(super) fn lower<'b>(result: &Var, mut operands: Operands<'b>) -> Wire<'b> {
-    let (op, shape) = (result.op(), result.shape());
+/// Lowers a primitive that is not a leaf, given the type and shape of its result.
+pub(super) fn lower<'b>(
+    op: &Op,
+    element: ElementType,
+    shape: &Shape,
+    mut operands: Operands<'b>,
+) -> Wire<'b> {
+    let given = operands.clone();
     if matches!(op, Op::Binary(_) | Op::Select) {
         skip_expansions(&mut operands);
         operands.iter_mut().for_each(|operand| *operand = operand.emptied_like(shape));
@@ -24,7 +29,12 @@ pub(super) fn lower<'b>(result: &Var, mut operands: Operands<'b>) -> Wire<'b> {
             .filter(|operand| operand.element() == F16)
             .for_each(|operand| *operand = operand.cast(F32));
     }
-    route(op, &operands, shape).cast(result.element())
+    let mut result = route(op, &operands, shape).cast(element).described(shape);
+    if result.builder.is_fast() {
+        result = fusion::fuse(result);
+    }
+    let is_elementwise = matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Cast(_));
+    if is_elementwise { result.spanning(&given) } else { result }
 }
 
 /// Whether float16 operands are widened. Rounding the result back is then a step of its own, which
@@ -48,14 +58,22 @@ fn computes_in_float32(op: &Op) -> bool {
 /// Leaves to an elementwise operator the broadcasts that its other operands cause anyway.
 fn skip_expansions(operands: &mut Operands<'_>) {
     for position in 0..operands.len() {
-        let Some([source]) = operands[position].made_by("Expand") else { continue };
-        let dims = operands[position].dims();
-        if source.shape().is_some()
-            && (0..operands.len())
-                .any(|other| other != position && operands[other].dims().covers(&dims))
+        if let Some([source]) = operands[position].made_by("Expand")
+            && source.shape().is_some()
+            && operands[position]
+                .is_within(&[&operands[..position], &[source], &operands[position + 1..]].concat())
         {
             operands[position] = source;
         }
+    }
+}
+
+fn broadcast<'b>(x: Wire<'b>, sizes: Wire<'b>, shape: &Shape) -> Wire<'b> {
+    let expanded = || x.emptied_like(shape).expand(sizes);
+    match sizes.measured() {
+        Some(model) if model.is_within(&[x]) => x,
+        Some(model) => expanded().described(shape).spanning(&[x, model]),
+        None => expanded(),
     }
 }
 
@@ -83,8 +101,8 @@ fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
         Op::Shape { start, end } => x.sizes(*start..*end),
         Op::Size => direct("Size").typed(I64).emit(),
         Op::Iota => x.like(0.0).node("Range").with([x, x.like(1.0)]).emit(),
-        Op::Reshape => x.reshape(rest[0]),
-        Op::Broadcast => x.emptied_like(shape).expand(rest[0]),
+        Op::Reshape => x.reshape_to(rest[0], shape),
+        Op::Broadcast => broadcast(x, rest[0], shape),
         Op::Transpose(axes) => direct("Transpose")
             .attribute("perm", Attribute::Ints(axes.iter().map(|&axis| axis as i64).collect()))
             .emit(),

@@ -51,6 +51,7 @@ pub(crate) struct Value {
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Attribute {
+    Float(f32),
     Int(i64),
     Ints(Vec<i64>),
     Text(&'static str),
@@ -166,6 +167,7 @@ impl Digest {
 
     pub(super) fn attribute(&mut self, program: &Program, attribute: &Attribute) -> &mut Self {
         match attribute {
+            Attribute::Float(number) => self.number(number.to_bits().into()),
             Attribute::Int(number) => self.number(*number),
             Attribute::Ints(numbers) => numbers
                 .iter()

@@ -20,10 +20,8 @@ impl<'b> Wire<'b> {
     }
 
     fn keeps_zeros(self, yes: Self, no: Self) -> bool {
-        let spans_result =
-            || Some(self.shape()?.broadcast(&no.shape()?).ok()?.covers(&yes.shape()?));
         !yes.may_be(Facts::NEGATIVE_ZERO)
-            && (!no.may_be(Facts::NEGATIVE_ZERO) || spans_result() == Some(true))
+            && (!no.may_be(Facts::NEGATIVE_ZERO) || yes.is_within(&[self, no]))
     }
 
     /// Like [`select`](Self::select), for recipes in which Where can lose no sign that matters.

@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use super::builder::{Builder, Data};
 use super::wire::Wire;
-use super::{Program, Target, ValueId, primitive};
+use super::{Program, Target, ValueId, primitive, siblings};
 use crate::error::{Result, error};
-use crate::graph::{Body, Op, Var, walk_until};
+use crate::graph::{Body, Item, Op, Var, walk_until};
 use crate::tensor::Tensor;
 
 /// Lowers `outputs` as a function of `inputs`, which are distinct arguments.
@@ -98,16 +98,43 @@ impl<'a> Lowering<'a> {
             Op::Output(slot) => return Ok(self.outputs[&inputs[0].id()][*slot]),
             _ => {}
         }
-        if let Some(tensor) = decided(var) {
-            return self.constant(&tensor);
+        if let Some(wire) = self.decided(var) {
+            return Ok(wire);
         }
-        let operands: SmallVec<_> = inputs.iter().map(|input| self.values[&input.id()]).collect();
-        let builder = self.builder;
-        let result =
-            self.applications.entry((var.op(), operands)).or_insert_with_key(|(_, operands)| {
-                primitive::lower(var, operands.iter().map(|&id| builder.wire(id)).collect()).id
-            });
+        let (builder, values) = (self.builder, &self.values);
+        let wire = |var: &Var| builder.wire(values[&var.id()]);
+        let key = (var.op(), inputs.iter().map(|input| wire(input).id).collect());
+        let plain = || {
+            primitive::lower(
+                var.op(),
+                var.element(),
+                var.shape(),
+                inputs.iter().map(wire).collect(),
+            )
+        };
+        let result = self
+            .applications
+            .entry(key)
+            .or_insert_with(|| siblings::merge(var, &wire).unwrap_or_else(plain).id);
         Ok(builder.wire(*result))
+    }
+
+    /// A result that static shapes decide: an empty one, or one made of known and named sizes.
+    fn decided(&self, var: &Var) -> Option<Wire<'a>> {
+        let shape = var.shape();
+        if shape.iter().any(|dim| dim.is(0)) {
+            return Some(self.builder.constant(Tensor::empty(var.element(), &shape.known()?)));
+        }
+        let items = var.traced_items()?;
+        if let Some(numbers) = items.iter().map(Item::number).collect() {
+            return Some(self.builder.constant(Tensor::new(&shape.known()?, numbers)));
+        }
+        let vector = self.builder.vector_of(&items)?;
+        Some(match vector.measured() {
+            _ if !shape.is_empty() => vector,
+            Some(line) => line.node("Size").typed(var.element()).emit(),
+            None => vector.squeeze(&[0]),
+        })
     }
 
     fn constant(&self, tensor: &Tensor) -> Result<Wire<'a>> {
@@ -125,13 +152,4 @@ impl<'a> Lowering<'a> {
             .constant(stored)
             .expand(self.builder.numbers(tensor.shape().iter().map(|&size| size as i64))))
     }
-}
-
-/// The value of a result that static shapes decide: an empty one, or one made of known sizes.
-fn decided(var: &Var) -> Option<Tensor> {
-    if var.shape().iter().any(|dim| dim.is(0)) {
-        return Some(Tensor::empty(var.element(), &var.shape().known()?));
-    }
-    let numbers = var.known_numbers()?;
-    Some(Tensor::new(&var.shape().known()?, numbers))
 }

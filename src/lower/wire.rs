@@ -13,6 +13,12 @@ pub(super) struct Wire<'b> {
     pub(super) id: ValueId,
 }
 
+impl PartialEq for Wire<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
 /// A wire, or a number that takes the element type of the wire beside it.
 pub(super) trait Operand<'b>: Copy {
     fn beside(self, other: Wire<'b>) -> Wire<'b>;
@@ -96,6 +102,14 @@ impl<'b> Wire<'b> {
 
     pub(super) fn is(self, operator: &str) -> bool {
         self.made_by::<0>(operator).is_some()
+    }
+
+    /// Whether a node of the region being built computes it.
+    pub(super) fn is_local(self) -> bool {
+        self.builder
+            .program()
+            .producer(self.id)
+            .is_some_and(|node| node.region == self.builder.region.get())
     }
 
     /// A scalar of this wire's element type.

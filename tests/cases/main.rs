@@ -5,4 +5,5 @@ mod determinism;
 mod errors;
 mod graphs;
 mod paths;
+mod rewrites;
 mod table;
