@@ -14,9 +14,14 @@ ON_OLDEST := $(IN_VENV) PYTHONPATH="$(CURDIR)/$(OLDEST_FOLDER)" \
 # Python source that mypy checks. Tests need no annotations.
 TYPED := scripts
 
+# `make extension PROFILE=release` builds a fast one.
+PROFILE ?= dev
+EXTENSION := python/onnxarray/_native.abi3.so
+LIBRARY := lib_native.$(if $(filter Darwin,$(shell uname)),dylib,so)
+
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test lint
+.PHONY: demo extension test lint
 
 demo:
 	cargo build --examples
@@ -29,6 +34,13 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(ON_OLDEST) cargo test --workspace --lib runtime::
 	$(ON_OLDEST) cargo test --workspace --test cases
 	$(IN_VENV) cargo test --no-default-features --test no_runtime
+
+# Builds the extension in place, for use with PYTHONPATH=python. Selecting the whole workspace gives
+# each crate the features that it has in the tests, so that nothing is compiled twice.
+extension:
+	cargo build --workspace --lib --profile $(PROFILE)
+	rm -f $(EXTENSION)
+	cp $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)/$(LIBRARY) $(EXTENSION)
 
 lint: $(VENV)/installed
 	cargo fmt --all --check

@@ -48,5 +48,5 @@ pub use half::f16;
 pub use lower::Math;
 pub use ndarray;
 pub use num_complex::{self, Complex};
-pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, runtime_info};
+pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, prefer_runtime, runtime_info};
 pub use shape::{Dim, Shape};

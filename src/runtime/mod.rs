@@ -9,6 +9,7 @@ mod backend;
 mod options;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::error::Result;
 
@@ -43,6 +44,20 @@ pub struct RuntimeInfo {
 pub fn load_runtime(path: impl AsRef<Path>) -> Result<()> {
     backend::load(path.as_ref())
 }
+
+/// Names a library file, or its folder, for the search to try right after `ORT_DYLIB_PATH`.
+///
+/// Unlike [`load_runtime`] it loads nothing, so a program that only traces pays nothing. The first
+/// call counts, and only if no runtime is in use yet.
+///
+/// ```
+/// onnxarray::prefer_runtime("vendor/onnxruntime/lib");
+/// ```
+pub fn prefer_runtime(path: impl Into<PathBuf>) {
+    PREFERRED.get_or_init(|| path.into());
+}
+
+static PREFERRED: OnceLock<PathBuf> = OnceLock::new();
 
 /// Describes the ONNX Runtime in use, and loads it first if need be.
 ///

@@ -23,7 +23,9 @@ pub(super) fn everywhere() -> Result<Runtime> {
     }
     let mut search = Search::default();
     search.note("ORT_DYLIB_PATH", "not set");
-    (search.virtual_environment())
+    (crate::runtime::PREFERRED.get())
+        .and_then(|path| search.within("the program's own choice", path, libraries_at(path)))
+        .or_else(|| search.virtual_environment())
         .or_else(|| search.cache())
         .or_else(|| search.open("the system's library path", SYSTEM_NAMES))
         .ok_or_else(|| search.failure())

@@ -1,0 +1,30 @@
+"""Arrays that evaluate eagerly or record into a deterministic ONNX graph.
+
+This is a namespace of the Python Array API standard. Its functions compute at once on values. On an
+`argument` they record, and `build` exports the record as a model that gives the same answers.
+"""
+
+# ruff: noqa: F403
+from math import e as e
+from math import inf as inf
+from math import nan as nan
+from math import pi as pi
+
+from ._build import *
+from ._convert import from_numpy_dtype as from_numpy_dtype
+from ._creation import *
+from ._inspection import __array_api_version__ as __array_api_version__
+from ._inspection import __array_namespace_info__ as __array_namespace_info__
+from ._native import __version__ as __version__
+from ._native.array import *
+from ._native.creation import *
+from ._native.data_types import *
+from ._native.dtype import *
+from ._native.elementwise import *
+from ._native.linear_algebra import *
+from ._native.manipulation import *
+from ._native.searching import *
+from ._native.statistics import *
+from ._runtime import *
+
+newaxis = None

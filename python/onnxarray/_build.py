@@ -1,0 +1,59 @@
+"""A model's inputs, and the model that computes arrays from them."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from ._native import graph
+from ._native.array import Array
+from ._native.dtype import DType
+
+if TYPE_CHECKING:
+    import onnx
+
+__all__ = ["argument", "array", "build"]
+
+
+def argument(*, shape: Sequence[int | str | None], dtype: DType | type) -> Array:
+    """A lazy array that stands for an input of a model. `build` gives it its name.
+
+    A size is a number, a name that means one size throughout the model, or `None`.
+    """
+    caller = sys._getframe(1)
+    return graph.argument(shape, dtype, f"{caller.f_code.co_filename}:{caller.f_lineno}")
+
+
+array = argument
+
+
+def build(
+    inputs: Mapping[str, Array],
+    outputs: Mapping[str, Array],
+    drop_unused: bool = False,
+    *,
+    input_prefix: str = "",
+    output_prefix: str = "",
+    opset: int | None = None,
+    math: Literal["exact", "fast"] = "exact",
+    metadata: Mapping[str, str] | None = None,
+) -> "onnx.ModelProto":
+    """The model that computes `outputs` from `inputs`, with their names and in their order.
+
+    `drop_unused` leaves out the inputs that no output depends on. The opset is 21 by default.
+    Fast math assumes finite floats, and integers that neither overflow nor divide by zero.
+
+    Raises `ValueError` if a name is empty or used twice, an input is not an `argument`, or an
+    output depends on an argument that is not among the inputs.
+    """
+    import onnx  # It is slow to import, and tracing does not need it.
+
+    return onnx.ModelProto.FromString(
+        graph.build(
+            [(input_prefix + name, x) for name, x in inputs.items()],
+            [(output_prefix + name, x) for name, x in outputs.items()],
+            drop_unused,
+            opset,
+            math,
+            list((metadata or {}).items()),
+        )
+    )

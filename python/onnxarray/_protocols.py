@@ -1,0 +1,78 @@
+"""The methods of `Array` that go through NumPy."""
+
+import enum
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._convert import create, to_numpy
+from ._native.array import Array
+from ._native.data import fields, from_fields, from_items, to_items
+from ._native.dtype import utf8
+
+
+class DLDeviceType(enum.IntEnum):
+    CPU = 1
+
+
+def item(x: Array) -> Any:
+    if not x.is_lazy and x.size != 1:
+        raise TypeError(f"an array of shape {x.shape} is not one item; index or reduce it first")
+    data = to_numpy(x)
+    if hasattr(data, "mask") and data.mask.any():
+        raise ValueError("the item is null")
+    return data.item()
+
+
+def array(x: Array, dtype: np.dtype[Any] | None, copy: bool | None) -> NDArray[Any]:
+    if copy is False:
+        raise ValueError("NumPy gets a copy of an array's items, so copy=False cannot be met")
+    return np.asanyarray(to_numpy(x), dtype=dtype)
+
+
+def dlpack(x: Array, /, *, copy: bool | None = None, **options: Any) -> Any:
+    if x.is_lazy:
+        raise BufferError(f"{x!r} has no value; build a model of it and run that")
+    if copy is False:
+        raise BufferError("DLPack gets a copy of an array's items, so copy=False cannot be met")
+    data = to_numpy(x)
+    if type(data) is not np.ndarray:
+        raise BufferError(f"DLPack has no counterpart of {x.dtype}")
+    return data.__dlpack__(copy=copy, **options)
+
+
+def dlpack_device(x: Array) -> tuple[DLDeviceType, int]:
+    return DLDeviceType.CPU, 0
+
+
+def disassemble(x: Array) -> dict[str, Array] | Array:
+    return dict(zip(x.dtype.fields, fields(x), strict=True)) or x.copy()
+
+
+def reduce(x: Array) -> tuple[Callable[..., Array], tuple[Any, ...]]:
+    if x.is_lazy:
+        raise TypeError(f"cannot pickle {x!r}, which has no value; build a model of it instead")
+    if x.dtype.fields:
+        return from_fields, (x.dtype, fields(x))
+    if x.dtype == utf8:
+        return from_items, (to_items(x), x.shape)
+    return create, (to_numpy(x), None)
+
+
+def show(x: Array) -> str:
+    try:
+        data = to_numpy(x)
+    except TypeError:
+        return f"array({disassemble(x)}, dtype={x.dtype})"
+    if hasattr(data, "mask"):
+        items = str(data).replace("\n", "\n      ")
+    else:
+        items = np.array2string(data, separator=", ", prefix="array(")
+    is_evident = x.ndim == 0 or 0 < data.size <= np.get_printoptions()["threshold"]
+    return f"array({items}, {'' if is_evident else f'shape={x.shape}, '}dtype={x.dtype})"
+
+
+def formatted(x: Array, spec: str) -> str:
+    return format(item(x), spec) if spec else repr(x)

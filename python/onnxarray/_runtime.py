@@ -1,0 +1,56 @@
+"""ONNX Runtime: which library is used, and running models on it."""
+
+import importlib.util
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ._creation import asarray
+from ._native import graph
+from ._native.array import Array
+
+if TYPE_CHECKING:
+    import onnx
+
+__all__ = ["Session", "runtime_info"]
+
+# The package is only located. Its library is loaded when something first needs it.
+if (_package := importlib.util.find_spec("onnxruntime")) and _package.origin:
+    graph.prefer_runtime(Path(_package.origin).parent / "capi")
+
+
+class RuntimeInfo(NamedTuple):
+    path: Path
+    version: str
+    providers: tuple[str, ...]
+
+
+def runtime_info() -> RuntimeInfo:
+    """Describes the ONNX Runtime in use. Raises `RuntimeError` if there is none."""
+    return RuntimeInfo(*graph.runtime_info())
+
+
+class Session:
+    """A model that is loaded into ONNX Runtime. Threads may share it, and run it at the same time.
+
+    `threads=0` means the threads that the whole process shares. `providers` names execution
+    providers, most preferred first; the CPU runs what they leave.
+    """
+
+    def __init__(
+        self,
+        model: "onnx.ModelProto | bytes | str | os.PathLike[str]",
+        *,
+        optimize: bool = True,
+        threads: int = 0,
+        providers: Sequence[str] = (),
+    ) -> None:
+        self._session = graph.Session(model, optimize, threads, providers)
+
+    def run(self, inputs: Mapping[str, object]) -> dict[str, Array]:
+        """All outputs by name, from inputs that are values or anything that `asarray` takes."""
+        return dict(self._session.run([(name, asarray(x)) for name, x in inputs.items()]))
+
+    def __repr__(self) -> str:
+        return repr(self._session)

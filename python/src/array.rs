@@ -1,0 +1,279 @@
+//! The class `Array`: its attributes, its methods, and its conversions.
+
+use std::ops::Deref;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::data::python;
+use crate::prelude::*;
+
+/// An n-dimensional array: a value, or a lazy result that depends on an `argument`.
+///
+/// Assignment and the in-place operators change this object alone: no array is a view of another.
+#[pyclass(name = "Array", module = "onnxarray", frozen, weakref, mapping)]
+pub(crate) struct Handle(Mutex<ox::Array>);
+
+impl Handle {
+    fn lock(&self) -> MutexGuard<'_, ox::Array> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What it holds now. Work is done on this copy, so the lock is never held for long.
+    pub(crate) fn array(&self) -> Array {
+        Array(self.lock().clone())
+    }
+
+    pub(crate) fn rebind(&self, array: Array) {
+        let _dropped_after_the_lock = std::mem::replace(&mut *self.lock(), array.0);
+    }
+}
+
+/// An array as a parameter or a result.
+#[derive(Clone)]
+pub(crate) struct Array(pub(crate) ox::Array);
+
+impl Array {
+    /// Several arrays as the library takes them.
+    pub(crate) fn all(arrays: &[Self]) -> Vec<ox::Array> {
+        arrays.iter().map(|array| array.0.clone()).collect()
+    }
+}
+
+impl Deref for Array {
+    type Target = ox::Array;
+
+    fn deref(&self) -> &ox::Array {
+        &self.0
+    }
+}
+
+impl FromPyObject<'_, '_> for Array {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        object.extract::<Operand>()?.into_array()
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Array {
+    type Target = Handle;
+    type Output = Bound<'py, Handle>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        Bound::new(py, Handle(Mutex::new(self.0)))
+    }
+}
+
+#[pymethods]
+impl Handle {
+    /// Makes NumPy leave `ndarray + Array` to this class.
+    #[classattr]
+    fn __array_priority__() -> f64 {
+        100.0
+    }
+
+    /// The type of the items.
+    #[getter]
+    fn dtype(&self) -> DType {
+        DType(self.lock().dtype())
+    }
+
+    /// The sizes, with `None` for each that is unknown while tracing.
+    #[getter]
+    fn shape(&self) -> Tuple<Option<usize>> {
+        Tuple(self.lock().shape().iter().map(ox::Dim::known).collect())
+    }
+
+    /// The number of axes.
+    #[getter]
+    fn ndim(&self) -> usize {
+        self.lock().ndim()
+    }
+
+    /// The number of items, or `None` if it is unknown while tracing.
+    #[getter]
+    fn size(&self) -> Option<usize> {
+        self.lock().size()
+    }
+
+    /// The sizes as an int64 vector, which every function takes in place of a shape.
+    #[getter]
+    fn dynamic_shape(&self) -> Array {
+        Array(self.array().dynamic_shape())
+    }
+
+    /// The number of items as an int64 scalar.
+    #[getter]
+    fn dynamic_size(&self) -> Array {
+        Array(self.array().dynamic_size())
+    }
+
+    /// Whether it has no value, because it depends on an `argument` or on `lazy()`.
+    #[getter]
+    fn is_lazy(&self) -> bool {
+        self.lock().is_lazy()
+    }
+
+    /// The only device.
+    #[getter]
+    fn device<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        python(py, "_inspection", "CPU")
+    }
+
+    /// The transpose of a matrix.
+    #[getter(T)]
+    fn transpose(&self) -> PyResult<Array> {
+        match self.ndim() {
+            2 => self.matrix_transpose(),
+            rank => Err(PyValueError::new_err(format!(
+                "T takes a matrix, not an array of rank {rank}; use mT or permute_dims"
+            ))),
+        }
+    }
+
+    /// The array with its last two axes swapped.
+    #[getter(mT)]
+    fn matrix_transpose(&self) -> PyResult<Array> {
+        crate::linear_algebra::matrix_transpose(self.array())
+    }
+
+    /// The same array, with later operations on it kept in the graph even if it is a value.
+    fn lazy(&self) -> Array {
+        Array(self.array().lazy())
+    }
+
+    /// An array with the same items, which assignment to this one leaves alone.
+    fn copy(&self) -> Array {
+        self.array()
+    }
+
+    /// The items converted to a dtype.
+    #[pyo3(signature = (dtype, *, copy=true))]
+    fn astype<'py>(slf: Bound<'py, Self>, dtype: DType, copy: bool) -> PyResult<Bound<'py, Self>> {
+        crate::data_types::astype(slf.into_any(), dtype, copy, None)
+    }
+
+    /// The array itself, since there is one device.
+    #[pyo3(signature = (device, /, *, stream=None))]
+    fn to_device<'py>(
+        slf: Bound<'py, Self>,
+        device: Device,
+        stream: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, Self>> {
+        let Device = device;
+        stream.map_or(Ok(slf), |_| Err(PyValueError::new_err("the device has no streams")))
+    }
+
+    /// A copy of the value in NumPy. Raises `ValueError` if the array is lazy.
+    fn unwrap_numpy<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        python(slf.py(), "_convert", "to_numpy")?.call1((slf,))
+    }
+
+    /// A copy of the value in NumPy, or `None` if the array is lazy.
+    fn to_numpy<'py>(slf: &Bound<'py, Self>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        (!slf.get().is_lazy()).then(|| Self::unwrap_numpy(slf)).transpose()
+    }
+
+    /// The fields by name, or the array itself if its dtype is one that ONNX has.
+    fn disassemble<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        protocol(slf, "disassemble")
+    }
+
+    #[pyo3(signature = (*, api_version=None))]
+    fn __array_namespace__<'py>(
+        &self,
+        py: Python<'py>,
+        api_version: Option<&str>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        python(py, "_inspection", "namespace")?.call1((api_version,))
+    }
+
+    #[pyo3(signature = (dtype=None, copy=None))]
+    fn __array__<'py>(
+        slf: &Bound<'py, Self>,
+        dtype: Option<Bound<'py, PyAny>>,
+        copy: Option<bool>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        python(slf.py(), "_protocols", "array")?.call1((slf, dtype, copy))
+    }
+
+    #[pyo3(
+        signature = (**options),
+        text_signature = "($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)"
+    )]
+    fn __dlpack__<'py>(
+        slf: &Bound<'py, Self>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        python(slf.py(), "_protocols", "dlpack")?.call((slf,), options)
+    }
+
+    fn __dlpack_device__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        protocol(slf, "dlpack_device")
+    }
+
+    fn __copy__(&self) -> Array {
+        self.array()
+    }
+
+    fn __deepcopy__(&self, _memo: &Bound<'_, PyAny>) -> Array {
+        self.array()
+    }
+
+    fn __reduce__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        Ok(protocol(slf, "reduce")?.cast_into()?)
+    }
+
+    fn __repr__<'py>(slf: &Bound<'py, Self>) -> PyResult<String> {
+        let x = slf.get().array();
+        if x.is_lazy() {
+            return Ok(format!("array(lazy, shape={}, dtype={})", x.shape(), x.dtype()));
+        }
+        protocol(slf, "show")?.extract()
+    }
+
+    fn __format__<'py>(slf: &Bound<'py, Self>, spec: &str) -> PyResult<Bound<'py, PyAny>> {
+        python(slf.py(), "_protocols", "formatted")?.call1((slf, spec))
+    }
+
+    fn __bool__(slf: &Bound<'_, Self>) -> PyResult<bool> {
+        protocol(slf, "item")?.is_truthy()
+    }
+
+    fn __int__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        item_as(slf, "int")
+    }
+
+    fn __float__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        item_as(slf, "float")
+    }
+
+    fn __complex__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        item_as(slf, "complex")
+    }
+
+    fn __index__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        let x = slf.get().array();
+        if x.ndim() != 0 || !ox::isdtype(&x.dtype(), ox::Kind::Integral) {
+            let (dtype, shape) = (x.dtype(), x.shape());
+            return Err(PyTypeError::new_err(format!(
+                "an index is an integer of rank 0, not {dtype} {shape}"
+            )));
+        }
+        protocol(slf, "item")
+    }
+}
+
+/// Calls a function of `onnxarray/_protocols.py`.
+fn protocol<'py>(x: &Bound<'py, Handle>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+    python(x.py(), "_protocols", name)?.call1((x,))
+}
+
+fn item_as<'py>(x: &Bound<'py, Handle>, builtin: &str) -> PyResult<Bound<'py, PyAny>> {
+    x.py().import("builtins")?.getattr(builtin)?.call1((protocol(x, "item")?,))
+}
+
+exports!(; Handle);

@@ -1,0 +1,122 @@
+//! Arguments, builds and sessions. Models cross as bytes; `onnxarray/_build.py` wraps all of it.
+
+use std::path::PathBuf;
+
+use onnxarray::proto::ModelProto;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::types::{PyBytes, PyString};
+
+use crate::parameters::choice;
+use crate::prelude::*;
+
+/// A size of an argument: a number, a name, or `None`.
+struct Dim(ox::Dim);
+
+impl FromPyObject<'_, '_> for Dim {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if let Ok(name) = object.cast::<PyString>() {
+            return Ok(Self(name.to_str()?.into()));
+        }
+        match object.extract::<Option<usize>>() {
+            Ok(size) => Ok(Self(size.into())),
+            Err(error) if error.is_instance_of::<PyTypeError>(object.py()) => Err(error),
+            Err(_) => Err(PyValueError::new_err(format!(
+                "{} is not a size; an unknown size is a name or None",
+                &*object
+            ))),
+        }
+    }
+}
+
+type Named = Vec<(String, Array)>;
+
+fn borrowed(arrays: &Named) -> impl Iterator<Item = (&String, &ox::Array)> {
+    arrays.iter().map(|(name, array)| (name, &array.0))
+}
+
+#[pyfunction]
+fn argument(shape: Vec<Dim>, dtype: DType, origin: &str) -> PyResult<Array> {
+    let shape: ox::Shape = shape.into_iter().map(|size| size.0).collect();
+    ox::argument_with_origin(shape, dtype.0, origin).map(Array).or_raise()
+}
+
+#[pyfunction]
+fn build<'py>(
+    py: Python<'py>,
+    inputs: Named,
+    outputs: Named,
+    drop_unused: bool,
+    opset: Option<u32>,
+    math: &str,
+    metadata: Vec<(String, String)>,
+) -> PyResult<Bound<'py, PyBytes>> {
+    let math = choice("math", math, &[("exact", ox::Math::Exact), ("fast", ox::Math::Fast)])?;
+    let mut options = ox::BuildOptions::new().drop_unused(drop_unused).math(math);
+    if let Some(opset) = opset {
+        options = options.opset(opset);
+    }
+    for (key, value) in metadata {
+        options = options.metadata(key, value);
+    }
+    let bytes =
+        detached(|| ox::build_with(borrowed(&inputs), borrowed(&outputs), &options)?.to_bytes())?;
+    Ok(PyBytes::new(py, &bytes))
+}
+
+/// A model as a parameter: its bytes, its path, or an `onnx.ModelProto`.
+pub(crate) struct Model(pub(crate) ModelProto);
+
+impl FromPyObject<'_, '_> for Model {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if let Ok(bytes) = object.extract::<&[u8]>() {
+            detached(|| ModelProto::from_bytes(bytes)).map(Self)
+        } else if let Ok(path) = object.extract::<PathBuf>() {
+            detached(|| ModelProto::load(path)).map(Self)
+        } else if let Ok(serialize) = object.getattr("SerializeToString") {
+            serialize.call0()?.extract()
+        } else {
+            Err(PyTypeError::new_err(format!(
+                "a model is an onnx.ModelProto, bytes or a path, not {}",
+                object.get_type()
+            )))
+        }
+    }
+}
+
+#[pyclass(frozen)]
+struct Session(ox::Session);
+
+#[pymethods]
+impl Session {
+    #[new]
+    fn new(model: Model, optimize: bool, threads: usize, providers: Vec<String>) -> PyResult<Self> {
+        let options =
+            ox::SessionOptions::default().optimize(optimize).threads(threads).providers(providers);
+        detached(|| ox::Session::with_options(&model.0, &options)).map(Self)
+    }
+
+    fn run(&self, inputs: Named) -> PyResult<Named> {
+        let outputs = detached(|| self.0.run(borrowed(&inputs)))?;
+        Ok(outputs.into_iter().map(|(name, array)| (name, Array(array))).collect())
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.0)
+    }
+}
+
+#[pyfunction]
+fn prefer_runtime(path: PathBuf) {
+    ox::prefer_runtime(path);
+}
+
+#[pyfunction]
+fn runtime_info() -> PyResult<(PathBuf, String, Tuple<String>)> {
+    detached(ox::runtime_info).map(|info| (info.path, info.version, Tuple(info.providers)))
+}
+
+exports!(argument, build, prefer_runtime, runtime_info; Session);

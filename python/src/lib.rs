@@ -1,0 +1,83 @@
+//! The native part of the Python package: conversion and Python's protocols, with no array logic.
+//!
+//! Each module named in `modules!` becomes `onnxarray._native.<name>`, and has its stub in
+//! `onnxarray/_native/<name>.pyi`.
+#![allow(unexpected_cfgs, reason = "PyO3's macros name a platform that this compiler lacks")]
+
+use pyo3::prelude::*;
+
+/// Lists the functions and classes that a module gives to Python.
+macro_rules! exports {
+    ($($function:ident),* $(,)? $(; $($class:ty),+)?) => {
+        pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+            $(module.add_function(wrap_pyfunction!($function, module)?)?;)*
+            $($(module.add_class::<$class>()?;)+)?
+            Ok(())
+        }
+    };
+}
+
+mod array;
+mod creation;
+mod data;
+mod data_types;
+mod dtype;
+mod elementwise;
+mod error;
+mod gil;
+mod graph;
+mod index;
+mod linear_algebra;
+mod manipulation;
+mod operand;
+mod operators;
+mod parameters;
+mod searching;
+mod statistics;
+
+/// What every module of functions needs.
+mod prelude {
+    pub(crate) use onnxarray as ox;
+    pub(crate) use pyo3::prelude::*;
+
+    pub(crate) use crate::array::Array;
+    pub(crate) use crate::dtype::DType;
+    pub(crate) use crate::error::OrRaise;
+    pub(crate) use crate::gil::{compute, detached};
+    pub(crate) use crate::operand::Operand;
+    pub(crate) use crate::parameters::{Axes, Device, Sizes, Tuple};
+}
+
+#[pymodule]
+fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
+    macro_rules! modules {
+        ($($name:ident,)+) => { $(add_module(package, stringify!($name), $name::register)?;)+ };
+    }
+    modules! {
+        array,
+        creation,
+        data,
+        data_types,
+        dtype,
+        elementwise,
+        graph,
+        linear_algebra,
+        manipulation,
+        searching,
+        statistics,
+    }
+    package.add("__version__", env!("CARGO_PKG_VERSION"))
+}
+
+fn add_module(
+    package: &Bound<'_, PyModule>,
+    name: &str,
+    register: fn(&Bound<'_, PyModule>) -> PyResult<()>,
+) -> PyResult<()> {
+    let (py, path) = (package.py(), format!("onnxarray._native.{name}"));
+    let module = PyModule::new(py, &path)?;
+    register(&module)?;
+    // An extension has no folder for `import` to search.
+    py.import("sys")?.getattr("modules")?.set_item(path, &module)?;
+    package.add(name, module)
+}

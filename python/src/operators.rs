@@ -1,0 +1,136 @@
+//! Python's operators.
+#![allow(unsafe_op_in_unsafe_fn, reason = "PyO3's own slots trip it when a macro names them")]
+
+use onnxarray::Kind;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::pyclass::CompareOp;
+
+use crate::array::Handle;
+use crate::operand::combine;
+use crate::prelude::*;
+use crate::{elementwise, linear_algebra};
+
+macro_rules! operators {
+    ($($function:ident: $forward:ident $reflected:ident $in_place:ident;)+) => {
+        #[pymethods]
+        impl Handle {$(
+            fn $forward(&self, other: Operand) -> PyResult<Array> {
+                combine(ox::$function, &self.operand(), &other)
+            }
+
+            fn $reflected(&self, other: Operand) -> PyResult<Array> {
+                combine(ox::$function, &other, &self.operand())
+            }
+
+            fn $in_place(&self, other: Operand) -> PyResult<()> {
+                self.update(self.$forward(other)?)
+            }
+        )+}
+    };
+}
+
+operators! {
+    add: __add__ __radd__ __iadd__;
+    subtract: __sub__ __rsub__ __isub__;
+    multiply: __mul__ __rmul__ __imul__;
+    divide: __truediv__ __rtruediv__ __itruediv__;
+    floor_divide: __floordiv__ __rfloordiv__ __ifloordiv__;
+    remainder: __mod__ __rmod__ __imod__;
+    bitwise_and: __and__ __rand__ __iand__;
+    bitwise_or: __or__ __ror__ __ior__;
+    bitwise_xor: __xor__ __rxor__ __ixor__;
+    bitwise_left_shift: __lshift__ __rlshift__ __ilshift__;
+    bitwise_right_shift: __rshift__ __rrshift__ __irshift__;
+}
+
+#[pymethods]
+impl Handle {
+    fn __pow__(&self, other: Operand, modulus: Option<Operand>) -> PyResult<Array> {
+        power(&self.operand(), &other, modulus)
+    }
+
+    fn __rpow__(&self, other: Operand, modulus: Option<Operand>) -> PyResult<Array> {
+        power(&other, &self.operand(), modulus)
+    }
+
+    fn __ipow__(&self, other: Operand, modulus: Option<Operand>) -> PyResult<()> {
+        self.update(self.__pow__(other, modulus)?)
+    }
+
+    fn __matmul__(&self, other: Array) -> PyResult<Array> {
+        linear_algebra::matmul(self.array(), other)
+    }
+
+    fn __rmatmul__(&self, other: Array) -> PyResult<Array> {
+        linear_algebra::matmul(other, self.array())
+    }
+
+    fn __imatmul__(&self, other: Array) -> PyResult<()> {
+        self.update(self.__matmul__(other)?)
+    }
+
+    fn __richcmp__(&self, other: Operand, comparison: CompareOp) -> PyResult<Array> {
+        let function = match comparison {
+            CompareOp::Lt => ox::less,
+            CompareOp::Le => ox::less_equal,
+            CompareOp::Eq => ox::equal,
+            CompareOp::Ne => ox::not_equal,
+            CompareOp::Gt => ox::greater,
+            CompareOp::Ge => ox::greater_equal,
+        };
+        combine(function, &self.operand(), &other)
+    }
+
+    fn __abs__(&self) -> PyResult<Array> {
+        elementwise::abs(self.array())
+    }
+
+    fn __neg__(&self) -> PyResult<Array> {
+        elementwise::negative(self.array())
+    }
+
+    fn __pos__(&self) -> PyResult<Array> {
+        elementwise::positive(self.array())
+    }
+
+    fn __invert__(&self) -> PyResult<Array> {
+        elementwise::bitwise_invert(self.array())
+    }
+}
+
+impl Handle {
+    fn operand(&self) -> Operand {
+        Operand::Array(self.array())
+    }
+
+    /// Takes the result of an in-place operator, which keeps the array's shape and dtype.
+    fn update(&self, result: Array) -> PyResult<()> {
+        let x = self.array();
+        let differ = |(a, b): (&ox::Dim, &ox::Dim)| a.known().is_some() && a.known() != b.known();
+        if x.ndim() != result.ndim() || x.shape().iter().zip(result.shape().iter()).any(differ) {
+            return Err(PyValueError::new_err(refusal("shape", x.shape(), result.shape())));
+        }
+        let (own, wider) = (x.dtype(), result.dtype());
+        let share = |kind| ox::isdtype(&own, kind) && ox::isdtype(&wider, kind);
+        self.rebind(if own == wider {
+            result
+        } else if [Kind::Integral, Kind::RealFloating, Kind::ComplexFloating].into_iter().any(share)
+        {
+            compute(&[&result], || ox::astype(&result, own))?
+        } else {
+            return Err(PyTypeError::new_err(refusal("dtype", &own, &wider)));
+        });
+        Ok(())
+    }
+}
+
+fn refusal<T: std::fmt::Display>(what: &str, from: &T, to: &T) -> String {
+    format!("an in-place operator cannot change the {what} {from} to {to}; write `x = x + y`")
+}
+
+fn power(x: &Operand, y: &Operand, modulus: Option<Operand>) -> PyResult<Array> {
+    match modulus {
+        None => combine(ox::pow, x, y),
+        Some(_) => Err(PyTypeError::new_err("pow of arrays takes no modulus")),
+    }
+}
