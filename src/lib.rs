@@ -27,6 +27,8 @@ mod dtypes;
 mod element;
 mod error;
 mod export;
+pub mod extra;
+pub mod fft;
 mod functions;
 mod graph;
 mod lower;

@@ -10,7 +10,7 @@ use proc_macro2::{TokenStream, TokenTree};
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
     "error", "element", "shape", "proto", "tensor", "graph", "lower", "export", "runtime", "array",
-    "functions", "dtypes", "model",
+    "functions", "dtypes", "fft", "extra", "model",
 ];
 
 /// The layer that each name at the crate's root comes from.
@@ -136,7 +136,7 @@ fn every_way_to_import_is_seen() {
         ("graph/op.rs", "fn f(_: crate::Array) {}", Some("graph imports Array from array")),
         ("graph/op.rs", "use crate::*;", Some("graph imports * from functions")),
         ("array/mod.rs", "use ort::sys;", Some("array names ort")),
-        ("extra.rs", "", Some("extra is not a listed layer")),
+        ("other.rs", "", Some("other is not a listed layer")),
         ("graph/op.rs", "use crate::{Error, graph::Op}; use super::lower;", None),
         ("graph/mod.rs", "mod tests { use super::*; }", None),
         (

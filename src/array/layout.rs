@@ -115,6 +115,17 @@ impl Array {
         self.moved(Op::Slice(vec![AxisSlice { axis, start, stop, step: 1 }]), &[])
     }
 
+    /// At most `count` slices from the start of an axis, for an int64 scalar that is not negative.
+    pub(crate) fn first(&self, axis: usize, count: &Self) -> Result<Self> {
+        match Operand::from(count).integer() {
+            Some(count) => self.cut(axis, None, Some(count as i64)),
+            None => self.moved(
+                Op::SliceBetween { axis, step: 1 },
+                &[&Self::numbers([0]), &count.with_unit_axes(&[0])?],
+            ),
+        }
+    }
+
     /// The slices at int64 indices along an axis.
     pub(crate) fn gather(&self, indices: &Self, axis: usize) -> Result<Self> {
         self.moved(Op::Take { axis }, &[indices])

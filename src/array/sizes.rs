@@ -86,6 +86,20 @@ impl Sizes {
         };
         Array::join(&self.0.iter().map(piece).collect::<Result<Vec<_>>>()?, 0)
     }
+
+    /// Each size as an int64 scalar. Those that are known stay so beside others that are not.
+    pub(crate) fn to_scalars(&self) -> Result<Vec<Array>> {
+        let scalars = |size: &Operand| match size.array() {
+            Some(vector) if vector.ndim() == 1 => {
+                let vector = Self::from(vector).to_vector()?;
+                (0..vector.size().unwrap_or_default())
+                    .map(|position| vector.get(position))
+                    .collect()
+            }
+            _ => Ok(vec![size.to_size()?]),
+        };
+        Ok(self.0.iter().map(scalars).collect::<Result<Vec<Vec<_>>>>()?.concat())
+    }
 }
 
 impl Array {

@@ -13,16 +13,16 @@ use crate::shape::{Extents, resolve_axes, resolve_axis};
 pub struct Axes(Option<SmallVec<[isize; 4]>>);
 
 impl Axes {
-    pub(super) fn listed(&self) -> Option<&[isize]> {
+    pub(crate) fn listed(&self) -> Option<&[isize]> {
         self.0.as_deref()
     }
 
     /// The distinct axes of an array of some rank, in the order given.
-    pub(super) fn resolve(&self, rank: usize) -> Result<Extents> {
+    pub(crate) fn resolve(&self, rank: usize) -> Result<Extents> {
         self.listed().map_or_else(|| Ok((0..rank).collect()), |axes| resolve_axes(axes, rank))
     }
 
-    pub(super) fn ascending(&self, rank: usize) -> Result<Extents> {
+    pub(crate) fn ascending(&self, rank: usize) -> Result<Extents> {
         let mut axes = self.resolve(rank)?;
         axes.sort_unstable();
         Ok(axes)
@@ -72,8 +72,8 @@ axes!(i32, isize, usize);
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Reduce {
-    pub(super) axes: Axes,
-    pub(super) keepdims: bool,
+    pub(crate) axes: Axes,
+    pub(crate) keepdims: bool,
 }
 
 impl Reduce {

@@ -53,6 +53,21 @@ pub(crate) enum Op {
         axis: usize,
         descending: bool,
     },
+    /// `(x, count)`: the first positions of `ArgSort`, as many as a one-item vector says.
+    TopK {
+        axis: usize,
+        descending: bool,
+    },
+    /// `exp(x)` over its sum along an axis, or the logarithm of that.
+    Softmax {
+        axis: usize,
+        log: bool,
+    },
+    /// The forward Fourier transform, unscaled. The last axis holds the real and the imaginary
+    /// part, and the operand may lack the second.
+    Dft {
+        axis: usize,
+    },
     MatMul,
     /// The sizes of axes `start..end`, as a vector.
     Shape {
@@ -76,6 +91,8 @@ pub(crate) enum Op {
     },
     /// `(x, repeats)`, with one count for each axis.
     Tile,
+    /// `(x, amounts, fill)`: the amounts before each of these axes, then those after each.
+    Pad(Extents),
     /// Slices distinct axes.
     Slice(Vec<AxisSlice>),
     /// `(x, start, stop)` with one-item vectors as bounds, and a positive step.
@@ -118,6 +135,7 @@ pub(crate) enum Unary {
     Ceil,
     Cos,
     Cosh,
+    Erf,
     Exp,
     Expm1,
     Floor,
@@ -133,6 +151,7 @@ pub(crate) enum Unary {
     Not,
     Reciprocal,
     Round,
+    Sigmoid,
     Sign,
     SignBit,
     Sin,

@@ -12,6 +12,7 @@ pub(super) fn infer(op: &Op, inputs: &[&Var]) -> Result<(ElementType, Shape)> {
         Op::Unary(op) if op.is_predicate() => Bool,
         Op::Binary(op) if op.is_comparison() => Bool,
         Op::Cast(to) => *to,
+        Op::TopK { .. } => I64,
         Op::Select => inputs[1].element(),
         Op::ArgReduce { .. } | Op::ArgSort { .. } | Op::Shape { .. } | Op::Size | Op::NonZero => {
             I64
@@ -51,7 +52,22 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
         | Op::Cast(_)
         | Op::CumulativeSum { .. }
         | Op::CumulativeProd { .. }
+        | Op::Softmax { .. }
         | Op::ArgSort { .. } => x.clone(),
+        Op::TopK { axis, .. } => x.with(*axis, inputs[1].as_shape()?[0].clone()),
+        Op::Dft { .. } => x.with(x.len() - 1, 2),
+        Op::Pad(axes) => {
+            let amounts = inputs[1].as_shape()?;
+            axes.iter().enumerate().fold(x.clone(), |shape, (position, &axis)| {
+                let parts = [&amounts[position], &x[axis], &amounts[axes.len() + position]];
+                shape.with(
+                    axis,
+                    parts.iter().try_fold(0, |total: usize, part| {
+                        Some(total.saturating_add(part.known()?))
+                    }),
+                )
+            })
+        }
         Op::Binary(_) => x.broadcast(inputs[1].shape())?,
         Op::Select => x.broadcast(inputs[1].shape())?.broadcast(inputs[2].shape())?,
         Op::Reduce { kind, axes, keepdims } => {

@@ -1,7 +1,7 @@
 //! Routes each elementwise primitive to an operator or a recipe.
 
 use super::wire::Wire;
-use super::{exponential, float, integer, kernels, trigonometric};
+use super::{activation, exponential, float, integer, kernels, trigonometric};
 use crate::element::ElementType::{Bool, F32, F64};
 use crate::graph::{Binary, Unary};
 
@@ -20,6 +20,7 @@ pub(super) fn unary(op: Unary, x: Wire<'_>) -> Wire<'_> {
         Unary::Ceil => x.map("Ceil"),
         Unary::Cos => kernel_or("Cos", trigonometric::cos),
         Unary::Cosh => kernel_or("Cosh", exponential::cosh),
+        Unary::Erf => activation::erf(x),
         Unary::Exp => x.map("Exp"),
         Unary::Expm1 => exponential::expm1(x),
         Unary::Floor => x.map("Floor"),
@@ -34,6 +35,7 @@ pub(super) fn unary(op: Unary, x: Wire<'_>) -> Wire<'_> {
         Unary::Not => !x,
         Unary::Reciprocal => x.map("Reciprocal"),
         Unary::Round => x.map("Round"),
+        Unary::Sigmoid => activation::sigmoid(x),
         Unary::Sign => {
             kernel_or("Sign", |x| x.greater(0.0).cast(x.element()) - x.less(0.0).cast(x.element()))
         }

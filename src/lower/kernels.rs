@@ -15,6 +15,7 @@ pub(super) fn has(operator: &str, element: ElementType) -> bool {
         "Min" | "Max" | "Clip" => &[I32, U32, U64, F32, F64],
         "ReduceMin" | "ReduceMax" => &[I8, U8, I32, F32, F64],
         "Sign" => return element != I64,
+        "Pad" => return !matches!(element, I16 | U16),
         "ArgMin" | "ArgMax" => &[I8, U8, I32, I64, F32, F64],
         "Where" => &[U8, I32, I64, F32, F64, Utf8],
         "TopK" | "CumSum" | "CumProd" | "MatMul" => &[I32, I64, F32, F64],

@@ -4,6 +4,7 @@
 //! [`Target`] and never on the runtime that happens to be loaded. Comments name the runtime
 //! versions that need a workaround; one that names none is needed by all, from 1.22 to 1.32.
 
+mod activation;
 mod arithmetic;
 mod builder;
 mod cast;
@@ -13,6 +14,7 @@ mod exponential;
 mod extents;
 mod facts;
 mod float;
+mod fourier;
 mod fusion;
 mod integer;
 mod kernels;

@@ -30,22 +30,29 @@ fn position(kind: Extreme, x: Wire<'_>, axis: usize, keepdims: bool) -> Wire<'_>
 }
 
 pub(super) fn argsort<'b>(x: Wire<'b>, axis: usize, descending: bool) -> Wire<'b> {
-    let (dims, length) = (x.dims(), x.sizes(axis..axis + 1));
+    top(x, x.sizes(axis..axis + 1), axis, descending)
+}
+
+/// The first `count` positions of the stable order.
+pub(super) fn top<'b>(x: Wire<'b>, count: Wire<'b>, axis: usize, descending: bool) -> Wire<'b> {
+    let dims = x.dims();
     // TopK on no rows kills 1.22, so an axis before the sorted one gets a spare row if it may be empty.
     let spare: Vec<_> = (0..axis).filter(|&axis| dims[axis].may_be_zero()).collect();
     let keys = x.ordered_for("TopK").padded(&spare);
-    let sort = |keys: Wire<'b>| {
-        let top = keys.node("TopK").with([length]).axis(axis).int("largest", descending);
+    let sort = |keys: Wire<'b>, count: Wire<'b>| {
+        let top = keys.node("TopK").with([count]).axis(axis).int("largest", descending);
         top.emit_all(&[(keys.element(), None), (I64, None)])[1]
     };
     let with_nan = || match keys.element() {
         // A wider type has room for NaN above infinity.
-        F32 => sort(keys.test("IsNaN").choose(f64::INFINITY, keys.cast(F64).minimum(f64::MAX))),
+        F32 => {
+            sort(keys.test("IsNaN").choose(f64::INFINITY, keys.cast(F64).minimum(f64::MAX)), count)
+        }
         // TopK is stable, so a second pass parts NaN from infinity and keeps the rest.
         _ => {
             let is_nan = keys.test("IsNaN");
-            let first = sort(is_nan.choose(f64::INFINITY, keys));
-            first.take_along(sort(is_nan.cast(I32).take_along(first, axis)), axis)
+            let first = sort(is_nan.choose(f64::INFINITY, keys), x.sizes(axis..axis + 1));
+            first.take_along(sort(is_nan.cast(I32).take_along(first, axis), count), axis)
         }
     };
     let order = match nan_witness(
@@ -53,10 +60,10 @@ pub(super) fn argsort<'b>(x: Wire<'b>, axis: usize, descending: bool) -> Wire<'b
         Over { axes: &(0..dims.len()).collect::<Vec<_>>(), keepdims: false },
     ) {
         Some(witness) if x.element() == F64 => {
-            loops::branch(witness.test("IsNaN"), I64, with_nan, || sort(keys))
+            loops::branch(witness.test("IsNaN"), I64, with_nan, || sort(keys, count))
         }
         Some(_) => with_nan(),
-        None => sort(keys),
+        None => sort(keys, count),
     };
     order.slice(&spare.iter().map(|&axis| (axis, 0, -1, 1)).collect::<Vec<_>>())
 }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::reduce::{self, Over};
 use super::wire::Wire;
-use super::{Attribute, elementwise, fusion, matmul, order};
+use super::{Attribute, activation, elementwise, fourier, fusion, matmul, order};
 use crate::element::ElementType::{self, F16, F32, I64};
 use crate::graph::{Binary, Op};
 use crate::shape::Shape;
@@ -50,6 +50,8 @@ fn computes_in_float32(op: &Op) -> bool {
         | Op::CumulativeSum { .. }
         | Op::CumulativeProd { .. }
         | Op::ArgSort { .. }
+        | Op::TopK { .. }
+        | Op::Softmax { .. }
         | Op::MatMul => true,
         _ => false,
     }
@@ -97,6 +99,13 @@ fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
         Op::CumulativeSum { axis } => reduce::cumulative_sum(x, *axis),
         Op::CumulativeProd { axis } => reduce::cumulative_prod(x, *axis),
         Op::ArgSort { axis, descending } => order::argsort(x, *axis, *descending),
+        Op::TopK { axis, descending } => order::top(x, rest[0], *axis, *descending),
+        Op::Softmax { axis, log } => activation::softmax(x, *axis, *log),
+        Op::Dft { axis } => fourier::dft(x, *axis),
+        Op::Pad(axes) => {
+            let [x, fill] = [x, rest[1]].map(|operand| operand.widened_for("Pad"));
+            x.node("Pad").with([rest[0], fill, x.builder.axes(axes)]).emit()
+        }
         Op::MatMul => matmul::matmul(x, rest[0], shape),
         Op::Shape { start, end } => x.sizes(*start..*end),
         Op::Size => direct("Size").typed(I64).emit(),

@@ -81,7 +81,7 @@ pub(super) fn any<'b>(x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
 }
 
 /// A sum whose error does not grow with its length. It may be wider than `x`.
-fn float_sum<'b>(x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
+pub(super) fn float_sum<'b>(x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
     if x.builder.is_fast() || over.known_count(x).is_some_and(|count| count <= SHORT_SUM) {
         return over.apply("ReduceSum", x);
     }

@@ -3,6 +3,7 @@
 mod complex;
 mod determinism;
 mod errors;
+mod extensions;
 mod graphs;
 mod paths;
 mod rewrites;

@@ -38,6 +38,10 @@ impl ComplexDType {
             (Operation::Reduce { kind: Reduction::Var { .. }, .. }, _) => {
                 add(on(&x.fields()[0])?, on(&x.fields()[1])?)?
             }
+            (Operation::Reduce { kind: Reduction::Prod, axes, keepdims }, _) => {
+                sequences::prod(x, axes, *keepdims)?
+            }
+            (&Operation::CumulativeProd { axis }, _) => sequences::cumulative_prod(x, axis)?,
             (&Operation::ArgSort { axis, .. }, _) => sequences::argsort(x, axis, on)?,
             _ => return Ok(None),
         }))

@@ -1,0 +1,84 @@
+//! The functions that neural networks apply between their layers.
+
+use super::facts::Facts;
+use super::reduce::{Over, float_sum};
+use super::wire::Wire;
+use crate::element::ElementType::F32;
+
+/// `erf(x) / x - 1` as a polynomial in `x²`, for `|x| ≤ 1`. Like the next, it is a Chebyshev
+/// interpolant (mpmath's `chebyfit`) within 2e-17, with its highest power first.
+const ERF_CENTRE: [f64; 12] = [
+    -7.795898827002142e-10,
+    1.3720064546777686e-08,
+    -1.6208483801871705e-07,
+    1.6447424703317362e-06,
+    -1.492473690741966e-05,
+    0.00012055294904839707,
+    -0.0008548325975389692,
+    0.0052239776071164225,
+    -0.02686617064323777,
+    0.11283791670945006,
+    -0.37612638903183543,
+    0.12837916709551256,
+];
+/// `erfc(x) exp(x²)` as a polynomial in `(x - 3) / (x + 3)`, for `1 ≤ x ≤ 6`. Above, `erf` is 1.
+const ERF_TAIL: [f64; 15] = [
+    1.2801900862962662e-06,
+    2.023603179641757e-06,
+    -8.008021319412685e-06,
+    -1.284889451252353e-05,
+    6.406182073530546e-05,
+    4.525472635483354e-05,
+    -0.0005970623517093284,
+    0.0007077464443901538,
+    0.004269136347508256,
+    -0.024392499318273194,
+    0.07166583719774874,
+    -0.15011593650078744,
+    0.24560380171233195,
+    -0.32623356004303716,
+    0.17900115118138996,
+];
+
+/// The kernels flush small results, and their sums drift. ReduceMax may miss a NaN, which then
+/// reaches every result through the sum.
+pub(super) fn softmax(x: Wire<'_>, axis: usize, log: bool) -> Wire<'_> {
+    let dims = x.dims();
+    if x.builder.is_fast() {
+        return x.node(if log { "LogSoftmax" } else { "Softmax" }).axis(axis).emit();
+    }
+    let (over, kept) = (Over { axes: &[axis], keepdims: true }, dims.with(axis, 1));
+    let shifted = (x - over.apply("ReduceMax", x).described(&kept)).described(&dims);
+    let powers = shifted.map("Exp");
+    let total = float_sum(powers, over).cast(x.element()).described(&kept);
+    if log { shifted - total.map("Log") } else { powers / total }
+}
+
+/// The kernel loses the negative tail, and on 1.22 a float64 one may keep the model from loading.
+pub(super) fn sigmoid(x: Wire<'_>) -> Wire<'_> {
+    if x.builder.is_fast() && x.element() == F32 {
+        return x.map("Sigmoid");
+    }
+    let small = (-x.abs()).map("Exp");
+    x.less(0.0).choose(small, x.like(1.0)) / (small + 1.0)
+}
+
+pub(super) fn erf(x: Wire<'_>) -> Wire<'_> {
+    match x.element() {
+        F32 if x.builder.is_fast() => x.map("Erf"),
+        // 1.22 gives 1 for NaN.
+        F32 if x.may_be(Facts::NAN) => x.test("IsNaN").choose(x, x.map("Erf")),
+        // The optimizer would fuse a GELU, which changes the last bits.
+        F32 => x.map("Erf").barrier(),
+        _ => {
+            let (a, square) = (x.abs().minimum(6.0), x * x);
+            let centre = x * (polynomial(square, &ERF_CENTRE) + 1.0);
+            let rest = (-square).map("Exp") * polynomial((a - 3.0) / (a + 3.0), &ERF_TAIL);
+            a.greater(1.0).choose((1.0 - rest) * x.map("Sign"), centre)
+        }
+    }
+}
+
+fn polynomial<'b>(x: Wire<'b>, coefficients: &[f64]) -> Wire<'b> {
+    coefficients[1..].iter().fold(x.like(coefficients[0]), |sum, &next| sum * x + next)
+}
