@@ -46,6 +46,7 @@ pub use dtypes::complex;
 pub use error::{Error, ErrorKind, Result};
 pub use export::BuildOptions;
 pub use functions::*;
+pub use graph::{Label, label};
 pub use half::f16;
 pub use lower::Math;
 pub use ndarray;

@@ -2,13 +2,19 @@
 
 use crate::lower::Program;
 
-/// For each value, whether it or another output of its node is needed.
+/// For each value, whether it is needed or is written anyway by a node that is.
 pub(super) fn live_values(program: &Program) -> Vec<bool> {
     let mut live = vec![false; program.values.len()];
     program.main().results.iter().for_each(|result| live[result.index()] = true);
     // A node comes after its operands and after the nodes of its subgraphs, so one pass is enough.
     for node in program.nodes.iter().rev() {
-        if node.outputs().any(|output| live[output.index()]) {
+        if let Some(fragment) = node.fragment() {
+            let wanted: Vec<_> = node.outputs().map(|output| live[output.index()]).collect();
+            let (_, used) = fragment.needs(|slot| wanted[slot]);
+            for (input, name) in node.inputs.iter().zip(&fragment.inputs) {
+                live[input.index()] |= used.contains(name.as_str());
+            }
+        } else if node.outputs().any(|output| live[output.index()]) {
             let bodies = node
                 .bodies()
                 .flat_map(|body| program[body].parameters.iter().chain(&program[body].results));

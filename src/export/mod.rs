@@ -4,6 +4,7 @@ mod emit;
 mod liveness;
 mod names;
 mod options;
+mod splice;
 
 use std::collections::HashSet;
 
@@ -12,7 +13,7 @@ pub use options::BuildOptions;
 
 use crate::error::{Result, ensure};
 use crate::graph::{Op, Var};
-use crate::lower::{Program, Target, lower};
+use crate::lower::{Program, lower};
 use crate::proto::{ModelProto, StringStringEntryProto};
 
 /// The model that computes named tensors from named arguments.
@@ -37,7 +38,7 @@ pub(crate) fn export(
     };
     let (inputs, outputs) =
         (ports(inputs, &program.main().parameters), ports(outputs, &program.main().results));
-    let mut model = emit::model(&program, &inputs, &outputs, options.target, false)?;
+    let mut model = emit::model(&program, &inputs, &outputs, false)?;
     let entry = |(key, value): (&String, &String)| StringStringEntryProto {
         key: Some(key.clone()),
         value: Some(value.clone()),
@@ -60,7 +61,6 @@ pub(crate) fn export_for_any_size(program: &Program) -> Result<ModelProto> {
         program,
         &ports("x", &program.main().parameters),
         &ports("y", &program.main().results),
-        Target::default(),
         true,
     )
 }

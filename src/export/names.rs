@@ -24,6 +24,15 @@ impl<'a> Namer<'a> {
         }
         name
     }
+
+    /// A name that no reserved one continues with a slash.
+    pub(super) fn prefix(&mut self, kind: &str, hash: u128) -> String {
+        let mut prefix = self.name(kind, hash);
+        while self.reserved.iter().any(|name| name.starts_with(&format!("{prefix}/"))) {
+            prefix.push('_');
+        }
+        prefix
+    }
 }
 
 #[cfg(test)]

@@ -26,6 +26,7 @@ impl BuildOptions {
     }
 
     /// Sets the ONNX opset, from 18 to 28. ONNX Runtime 1.22 loads models up to opset 22.
+    /// Unless it is set, it rises above 21 where a raw operator or an inlined model needs that.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -35,7 +36,7 @@ impl BuildOptions {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn opset(mut self, opset: u32) -> Self {
-        self.target.opset = opset;
+        (self.target.opset, self.target.is_chosen) = (opset, true);
         self
     }
 

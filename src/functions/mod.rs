@@ -1,9 +1,9 @@
 //! The standard's functions, one file for each of its chapters.
 
-mod control;
 mod creation;
 mod data_types;
 mod elementwise;
+mod embedding;
 mod indexing;
 mod linear_algebra;
 mod manipulation;
@@ -17,10 +17,10 @@ mod sorting;
 mod statistics;
 mod utilities;
 
-pub use control::*;
 pub use creation::*;
 pub use data_types::*;
 pub use elementwise::*;
+pub use embedding::*;
 pub use indexing::*;
 pub use linear_algebra::*;
 pub use manipulation::*;

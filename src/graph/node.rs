@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::scope::Scope;
 use super::sizes::MOST_ITEMS;
-use super::{Op, VarType, chains, fold, rules};
+use super::{Op, VarType, chains, fold, label, rules};
 use crate::element::ElementType;
 use crate::error::{ErrorKind, Result};
 use crate::shape::Shape;
@@ -22,6 +22,7 @@ pub(crate) struct Node {
     lazy: bool,
     /// The closure that it was made in.
     scope: Option<Scope>,
+    pub(crate) label: Option<Arc<str>>,
 }
 
 /// One tensor of a trace.
@@ -32,13 +33,18 @@ impl Var {
     pub(super) fn leaf(op: Op, element: ElementType, shape: Shape) -> Self {
         let lazy = !matches!(op, Op::Constant(_));
         let scope = if matches!(op, Op::Argument { .. }) { None } else { Scope::current() };
-        Self(Arc::new(Node { op, inputs: SmallVec::new(), element, shape, lazy, scope }))
+        let (inputs, label) = (SmallVec::new(), label::current());
+        Self(Arc::new(Node { op, inputs, element, shape, lazy, scope, label }))
     }
 
     fn inner(op: Op, inputs: &[&Self], (element, shape): VarType) -> Self {
-        let lazy = matches!(op, Op::Deferred) || inputs.iter().any(|input| input.is_lazy());
+        let is_held = match &op {
+            Op::Raw(raw) => raw.fragment.is_lazy(),
+            _ => matches!(op, Op::Deferred),
+        };
+        let lazy = is_held || inputs.iter().any(|input| input.is_lazy());
         let (scope, inputs) = (Scope::around(inputs), inputs.iter().copied().cloned().collect());
-        Self(Arc::new(Node { op, inputs, element, shape, lazy, scope }))
+        Self(Arc::new(Node { op, inputs, element, shape, lazy, scope, label: label::current() }))
     }
 
     /// Within a body, this tensor as one that is unknown until the body runs.

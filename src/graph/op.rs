@@ -1,7 +1,7 @@
 //! The primitives. Each has the standard's semantics, whatever ONNX makes of it later.
 
 use super::control::Shared;
-use super::{AxisSlice, Control};
+use super::{AxisSlice, Control, Raw};
 use crate::element::ElementType;
 use crate::shape::Extents;
 use crate::tensor::Tensor;
@@ -21,6 +21,8 @@ pub(crate) enum Op {
     Parameter,
     /// A branch or a loop. The node stands for its first output.
     Control(Shared<Control>),
+    /// ONNX operators that are passed on as they are. The node stands for its first output.
+    Raw(Raw),
     /// `(node)`: a later output of a node that has several.
     Output(usize),
     /// Its operand, which is not to be looked at before the body around it runs.

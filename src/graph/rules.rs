@@ -46,7 +46,7 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
         Op::Argument { .. } | Op::Constant(_) | Op::Held(_) | Op::Parameter => {
             unreachable!("leaves have no operands")
         }
-        Op::Control(_) | Op::Output(_) => unreachable!("their types are stated"),
+        Op::Control(_) | Op::Raw(_) | Op::Output(_) => unreachable!("their types are stated"),
         Op::Deferred => x.clone(),
         Op::Unary(_)
         | Op::Cast(_)

@@ -2,9 +2,10 @@
 
 use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::extents::Origins;
 use super::facts::Facts;
@@ -36,6 +37,8 @@ pub(super) struct Builder {
     interned: RefCell<FxHashMap<(RegionId, u128), ValueId>>,
     pub(super) origins: RefCell<FxHashMap<ValueId, Origins>>,
     pub(super) region: Cell<RegionId>,
+    /// The label of the primitive that is being lowered.
+    pub(super) label: RefCell<Option<Arc<str>>>,
     /// The first failure. Keeping it here lets recipes read as formulas.
     failure: OnceCell<Error>,
 }
@@ -46,6 +49,7 @@ impl Builder {
             values: Vec::with_capacity(8),
             nodes: Vec::new(),
             regions: vec![Region::default()],
+            target,
         };
         Self {
             target,
@@ -54,6 +58,7 @@ impl Builder {
             interned: RefCell::default(),
             origins: RefCell::default(),
             region: Cell::default(),
+            label: RefCell::default(),
             failure: OnceCell::new(),
         }
     }
@@ -158,8 +163,10 @@ impl Builder {
         let depth = self.program()[outer].depth + 1;
         self.program.borrow_mut().regions.push(Region { depth, ..Region::default() });
         self.region.set(inner);
+        let label = self.label.borrow().clone();
         let results = body()?.into_iter().map(|result| result.id).collect();
         self.region.set(outer);
+        self.label.replace(label);
         self.program.borrow_mut().regions[inner.index()].results = results;
         Ok(Attribute::Graph(inner))
     }
@@ -197,13 +204,13 @@ pub(super) struct Draft<'b> {
 
 impl<'b> Draft<'b> {
     pub(super) fn new(operator: &'static str, first: Wire<'b>) -> Self {
-        Self {
-            builder: first.builder,
-            operator,
-            inputs: smallvec![first.id],
-            attributes: Vec::new(),
-            output: (first.element(), None),
-        }
+        Self::bare(operator, first.builder).with([first]).typed(first.element())
+    }
+
+    /// A node with no input yet, whose outputs have to be stated.
+    pub(super) fn bare(operator: &'static str, builder: &'b Builder) -> Self {
+        let output = (ElementType::Bool, None);
+        Self { builder, operator, inputs: SmallVec::new(), attributes: Vec::new(), output }
     }
 
     pub(super) fn with(mut self, inputs: impl IntoIterator<Item = Wire<'b>>) -> Self {
@@ -267,7 +274,7 @@ impl<'b> Draft<'b> {
     fn append(self, hash: u128, outputs: &[ValueType]) -> ValueId {
         let Self { builder, operator, inputs, attributes, .. } = self;
         let mut program = builder.program.borrow_mut();
-        let operand = program[inputs[0]].element;
+        let operand = inputs.first().map_or(outputs[0].0, |&first| program[first].element);
         let (needed, opset) = (kernels::first_opset(operator, operand), builder.target.opset);
         if needed > opset {
             builder.failure.get_or_init(|| {
@@ -299,6 +306,7 @@ impl<'b> Draft<'b> {
             attributes: attributes.into(),
             outputs,
             region: builder.region.get(),
+            label: builder.label.borrow().clone(),
         });
         ValueId(first)
     }

@@ -28,14 +28,15 @@ impl Wire<'_> {
             (F16, F32) | (F32, F16) => self.convert(to),
             (F64, F16) => self.rounded_to_half().convert(F32).convert(F16),
             (_, F16) => self.convert(F32).convert(F16),
-            (F16, _) if self.is("Cast") => self.convert(F32).convert(to),
+            (F16, _) if self.comes_from("Cast") => self.convert(F32).convert(to),
             _ => self.convert(to),
         }
     }
 
     /// One Cast. The runtime merges it with one before it, even if that one changes values.
     fn convert(self, to: ElementType) -> Self {
-        let x = if self.is("Cast") && self.element() != F16 { self.barrier() } else { self };
+        let x =
+            if self.comes_from("Cast") && self.element() != F16 { self.barrier() } else { self };
         x.elementwise("Cast", []).int("to", to.code()).typed(to).emit()
     }
 

@@ -59,6 +59,7 @@ impl Facts {
         let union = |from: usize| (from..inputs.len()).map(facts).collect::<Self>();
         Self::of_type(element)
             & match operator {
+                super::raw::RAW => Self::all(),
                 "Reshape" | "Squeeze" | "Unsqueeze" | "Transpose" | "Expand" | "Tile" | "Slice"
                 | "Gather" | "GatherElements" | "GatherND" | "Compress" => facts(0),
                 "Concat" | "Min" => union(0),

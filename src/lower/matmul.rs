@@ -60,7 +60,7 @@ fn unfusable(x: Wire<'_>) -> Wire<'_> {
         .filter_map(|operator| x.made_by::<2>(operator))
         .flatten()
         .any(Wire::may_be_lone_constant);
-    let is_transposed = x.made_by("Cast").map_or(x, |[source]| source).is("Transpose");
+    let is_transposed = x.made_by("Cast").map_or(x, |[source]| source).comes_from("Transpose");
     let is_harmless = x.builder.is_fast() && x.element() != F64;
     if (is_scaled && !is_harmless) || (is_transposed && x.element() == F64) {
         x.barrier()

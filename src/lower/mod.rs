@@ -24,6 +24,7 @@ mod movement;
 mod order;
 mod primitive;
 mod program;
+mod raw;
 mod reduce;
 mod select;
 mod siblings;

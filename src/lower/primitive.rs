@@ -86,7 +86,7 @@ fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
         Op::Argument { .. } | Op::Constant(_) | Op::Held(_) | Op::Parameter => {
             unreachable!("leaves have no operands")
         }
-        Op::Control(_) | Op::Output(_) => unreachable!("they are not primitives"),
+        Op::Control(_) | Op::Raw(_) | Op::Output(_) => unreachable!("they are not primitives"),
         Op::Deferred => super::control::deferred(x),
         Op::Unary(op) => elementwise::unary(*op, x),
         Op::Binary(op) => elementwise::binary(*op, x, rest[0]),
@@ -124,7 +124,7 @@ fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
             direct("Slice").with([x.builder.axes(&[*axis]), x.builder.numbers([*step])]).emit()
         }
         // The optimizer turns a Gather at a Range into a Slice, which forgives a bad index.
-        Op::Take { axis } if rest[0].is("Range") => {
+        Op::Take { axis } if rest[0].comes_from("Range") => {
             x.node("Gather").with([rest[0].barrier()]).axis(*axis).emit()
         }
         Op::Take { axis } => direct("Gather").axis(*axis).emit(),

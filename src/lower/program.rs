@@ -1,11 +1,14 @@
 //! The result of lowering: ONNX operators in one flat vector, operands before their users.
 
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::Target;
 use super::facts::Facts;
 use crate::element::ElementType;
+use crate::graph::{Fragment, Shared};
 use crate::shape::Shape;
 use crate::tensor::Tensor;
 
@@ -56,6 +59,8 @@ pub(crate) enum Attribute {
     Ints(Vec<i64>),
     Text(&'static str),
     Graph(RegionId),
+    /// The raw operators that the node stands for.
+    Fragment(Shared<Fragment>),
 }
 
 pub(crate) struct Node {
@@ -64,11 +69,20 @@ pub(crate) struct Node {
     pub(crate) attributes: Box<[(&'static str, Attribute)]>,
     pub(super) outputs: Range<u32>,
     pub(crate) region: RegionId,
+    /// It is no part of any hash, so it changes names and nothing else.
+    pub(crate) label: Option<Arc<str>>,
 }
 
 impl Node {
     pub(crate) fn outputs(&self) -> impl Iterator<Item = ValueId> + use<> {
         self.outputs.clone().map(ValueId)
+    }
+
+    pub(crate) fn fragment(&self) -> Option<&Fragment> {
+        match self.attributes.last()? {
+            (_, Attribute::Fragment(fragment)) => Some(fragment),
+            _ => None,
+        }
     }
 
     /// The subgraphs among its attributes.
@@ -94,6 +108,7 @@ pub(crate) struct Program {
     pub(crate) values: Vec<Value>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) regions: Vec<Region>,
+    pub(crate) target: Target,
 }
 
 impl Program {
@@ -174,6 +189,7 @@ impl Digest {
                 .fold(self.number(numbers.len() as i64), |digest, &n| digest.number(n)),
             Attribute::Text(text) => self.text(text),
             Attribute::Graph(region) => self.region(program, *region),
+            Attribute::Fragment(fragment) => self.hash(fragment.digest),
         }
     }
 

@@ -19,12 +19,14 @@ pub enum Math {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Target {
     pub(crate) opset: u32,
+    /// Whether the caller chose the opset. Otherwise it rises to what raw operators need.
+    pub(crate) is_chosen: bool,
     pub(crate) math: Math,
 }
 
 impl Default for Target {
     fn default() -> Self {
-        Self { opset: 21, math: Math::Exact }
+        Self { opset: 21, is_chosen: false, math: Math::Exact }
     }
 }
 

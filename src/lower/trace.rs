@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::builder::{Builder, Data};
 use super::wire::Wire;
-use super::{Program, Target, ValueId, primitive, siblings};
-use crate::error::{Result, error};
+use super::{Program, Target, ValueId, primitive, raw, siblings};
+use crate::error::{Result, ensure, error};
 use crate::graph::{Body, Item, Op, Var, walk_until};
 use crate::tensor::Tensor;
 
@@ -17,21 +17,34 @@ pub(crate) fn lower(
     target: Target,
 ) -> Result<Program> {
     target.check()?;
-    lower_with(Builder::new(target, Data::Stored), inputs, outputs)
+    lower_with(target, Data::Stored, inputs, outputs)
 }
 
 /// Lowers `outputs` that depend on constants alone, which become the program's parameters.
 pub(crate) fn lower_values(outputs: &[&Var]) -> Result<Program> {
-    lower_with(Builder::new(Target::default(), Data::Fed), &[], outputs)
+    lower_with(Target::default(), Data::Fed, &[], outputs)
 }
 
-fn lower_with(builder: Builder, inputs: &[(String, &Var)], outputs: &[&Var]) -> Result<Program> {
+fn lower_with(
+    target: Target,
+    data: Data,
+    inputs: &[(String, &Var)],
+    outputs: &[&Var],
+) -> Result<Program> {
+    let builder = Builder::new(target, data);
     let mut lowering = Lowering::new(&builder);
     for (name, var) in inputs {
         lowering.parameter(name, var);
     }
     let results = lowering.results(outputs)?.iter().map(|result| result.id).collect();
-    builder.finish(results)
+    let program = builder.finish(results)?;
+    let fragments = program.nodes.iter().filter_map(|node| node.fragment());
+    let newest = fragments.map(|own| (own.imports.opset(), &own.name)).max();
+    let Some((opset, name)) = newest.filter(|(opset, _)| *opset > target.opset) else {
+        return Ok(program);
+    };
+    ensure!(!target.is_chosen, Build, "{name} needs opset {opset} or later, not {}", target.opset);
+    lower_with(Target { opset, ..target }, data, inputs, outputs)
 }
 
 /// Lowers the nodes of one region. Each has its own, so nothing is shared across a body's edge.
@@ -85,14 +98,19 @@ impl<'a> Lowering<'a> {
 
     fn lower(&mut self, var: &'a Var) -> Result<Wire<'a>> {
         let inputs = &var.node().inputs;
+        self.builder.label.replace(var.node().label.clone());
+        let wires = || inputs.iter().map(|input| self.wire(input)).collect::<Vec<_>>();
         match var.op() {
             Op::Argument { origin } => {
                 return Err(error!(Build, "an output depends on {origin}; add it to the inputs"));
             }
             Op::Constant(tensor) | Op::Held(tensor) => return self.constant(tensor),
             Op::Control(control) => {
-                let inputs: Vec<_> = inputs.iter().map(|input| self.wire(input)).collect();
-                let outputs = self.control(control, &inputs)?;
+                let outputs = self.control(control, &wires())?;
+                return Ok(self.outputs.entry(var.id()).or_insert(outputs)[0]);
+            }
+            Op::Raw(raw) => {
+                let outputs = raw::lower(self.builder, raw, &wires())?;
                 return Ok(self.outputs.entry(var.id()).or_insert(outputs)[0]);
             }
             Op::Output(slot) => return Ok(self.outputs[&inputs[0].id()][*slot]),

@@ -3,6 +3,8 @@
 #![cfg(feature = "runtime")]
 
 mod control;
+mod labels;
+mod raw;
 mod scopes;
 
 use onnxarray::proto::{GraphProto, ModelProto};
