@@ -12,7 +12,7 @@ ON_OLDEST := $(IN_VENV) PYTHONPATH="$(CURDIR)/$(OLDEST_FOLDER)" \
 	ORT_DYLIB_PATH="$(CURDIR)/$(OLDEST_FOLDER)/onnxruntime/capi"
 
 # Python source that mypy checks. Tests need no annotations.
-TYPED := scripts
+TYPED := scripts python/onnxarray
 
 # `make extension PROFILE=release` builds a fast one.
 PROFILE ?= dev
@@ -34,6 +34,9 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(ON_OLDEST) cargo test --workspace --lib runtime::
 	$(ON_OLDEST) cargo test --workspace --test cases
 	$(IN_VENV) cargo test --no-default-features --test no_runtime
+	$(IN_VENV) $(MAKE) extension
+	$(IN_VENV) pytest --quiet python/tests
+	$(ON_OLDEST) pytest --quiet python/tests
 
 # Builds the extension in place, for use with PYTHONPATH=python. Selecting the whole workspace gives
 # each crate the features that it has in the tests, so that nothing is compiled twice.

@@ -4,7 +4,6 @@ This is a namespace of the Python Array API standard. Its functions compute at o
 `argument` they record, and `build` exports the record as a model that gives the same answers.
 """
 
-# ruff: noqa: F403
 from math import e as e
 from math import inf as inf
 from math import nan as nan

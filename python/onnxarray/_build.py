@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Literal
 
 from ._native import graph
 from ._native.array import Array
-from ._native.dtype import DType
 
 if TYPE_CHECKING:
     import onnx
 
+    from ._types import DTypeLike
+
 __all__ = ["argument", "array", "build"]
 
 
-def argument(*, shape: Sequence[int | str | None], dtype: DType | type) -> Array:
+def argument(*, shape: Sequence[int | str | None], dtype: "DTypeLike") -> Array:
     """A lazy array that stands for an input of a model. `build` gives it its name.
 
     A size is a number, a name that means one size throughout the model, or `None`.
@@ -47,7 +48,7 @@ def build(
     """
     import onnx  # It is slow to import, and tracing does not need it.
 
-    return onnx.ModelProto.FromString(
+    model: onnx.ModelProto = onnx.ModelProto.FromString(
         graph.build(
             [(input_prefix + name, x) for name, x in inputs.items()],
             [(output_prefix + name, x) for name, x in outputs.items()],
@@ -57,3 +58,4 @@ def build(
             list((metadata or {}).items()),
         )
     )
+    return model

@@ -48,9 +48,12 @@ class Conversion:
 class _Primitives(Conversion):
     """The dtypes that ONNX has itself."""
 
-    named = {name: dtype for name, dtype in vars(dtypes).items() if isinstance(dtype, DType)}
-    numpy = {dtype: np.dtype(str if name == "utf8" else name) for name, dtype in named.items()}
-    own = {theirs: ours for ours, theirs in numpy.items()}
+    def __init__(self) -> None:
+        self.named = {name: each for name, each in vars(dtypes).items() if isinstance(each, DType)}
+        self.numpy = {
+            dtype: np.dtype(str if name == "utf8" else name) for name, dtype in self.named.items()
+        }
+        self.own = {theirs: ours for ours, theirs in self.numpy.items()}
 
     def dtype_named(self, name: str) -> DType | None:
         return self.named.get(name)
@@ -62,7 +65,7 @@ class _Primitives(Conversion):
         return self.numpy.get(dtype)
 
     def from_numpy(self, data: NDArray[Any]) -> Array | None:
-        if type(data) is not np.ndarray and hasattr(data, "mask"):
+        if type(data) is not np.ndarray and hasattr(data, "mask"):  # `np.ma` is slow to import.
             return None
         data = np.asarray(data)
         is_text = data.dtype == object and all(isinstance(item, str) for item in data.flat)
@@ -136,9 +139,12 @@ def to_numpy_dtype(dtype: DType) -> np.dtype[Any]:
 
 
 def to_dtype(dtype: object) -> DType:
-    """What a `dtype` parameter means: a dtype, a NumPy dtype, or a scalar type such as `float`."""
+    """What a `dtype` parameter means: a dtype, its name, or whatever NumPy reads as a dtype."""
     if isinstance(dtype, DType):
         return dtype
+    if isinstance(dtype, str):
+        named: DType | None = _ask("dtype_named", dtype)
+        return from_numpy_dtype(np.dtype(dtype)) if named is None else named
     if isinstance(dtype, np.dtype | type):
         return from_numpy_dtype(dtype)
     raise TypeError(f"{dtype!r} is not a dtype")
@@ -192,9 +198,10 @@ def _read(data: object, dtype: DType | None) -> Array:
         if (wanted := _ask("to_numpy_dtype", dtype)) is not None and _holds_numbers(read):
             with np.errstate(over="ignore"):
                 read = np.asanyarray(data, dtype=wanted)
-    elif read.dtype == object and read.size and _holds_numbers(read):
-        is_integral = all(isinstance(item, int) for item in read.flat)
-        read = read.astype(np.int64 if is_integral else np.float64)
+    elif dtype is None and _may_hold_huge_ints(read):
+        items = np.asarray(data, dtype=object)
+        is_integral = all(isinstance(item, int) for item in items.flat)
+        read = items.astype(np.int64 if is_integral else np.float64)
     return from_numpy(read)
 
 
@@ -206,6 +213,13 @@ def _holds_array(sequence: list[Any] | tuple[Any, ...]) -> bool:
     return is_nested and any(
         isinstance(part, list | tuple) and _holds_array(part) for part in sequence
     )
+
+
+def _may_hold_huge_ints(read: NDArray[Any]) -> bool:
+    """NumPy reads ints that share no integer dtype as objects, or rounds them to floats."""
+    if read.dtype == np.float64:
+        return bool((read >= 2.0**63).any())
+    return read.dtype == object and read.size > 0 and _holds_numbers(read)
 
 
 def _holds_numbers(data: NDArray[Any]) -> bool:

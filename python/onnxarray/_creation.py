@@ -16,7 +16,7 @@ def asarray(
     obj: object,
     /,
     *,
-    dtype: DType | type | np.dtype[Any] | None = None,
+    dtype: DType | type | str | np.dtype[Any] | None = None,
     device: Device | None = None,
     copy: bool | None = None,
 ) -> Array:

@@ -11,9 +11,21 @@ from ._native.dtype import DType
 __array_api_version__ = "2025.12"
 
 _VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", __array_api_version__)
-_STANDARD_DTYPES = (
-    "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 complex64 complex128"
-).split()
+_STANDARD_DTYPES = [
+    "bool",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+]
 
 
 class Device(enum.Enum):

@@ -11,6 +11,7 @@ from ._convert import create, to_numpy
 from ._native.array import Array
 from ._native.data import fields, from_fields, from_items, to_items
 from ._native.dtype import utf8
+from ._native.manipulation import concat
 
 
 class DLDeviceType(enum.IntEnum):
@@ -62,16 +63,28 @@ def reduce(x: Array) -> tuple[Callable[..., Array], tuple[Any, ...]]:
 
 
 def show(x: Array) -> str:
+    options = np.get_printoptions()
+    is_abridged = (x.size or 0) > options["threshold"]
     try:
-        data = to_numpy(x)
+        data = to_numpy(_edges(x, options["edgeitems"] + 1) if is_abridged else x)
     except TypeError:
         return f"array({disassemble(x)}, dtype={x.dtype})"
-    if hasattr(data, "mask"):
-        items = str(data).replace("\n", "\n      ")
-    else:
-        items = np.array2string(data, separator=", ", prefix="array(")
-    is_evident = x.ndim == 0 or 0 < data.size <= np.get_printoptions()["threshold"]
+    with np.printoptions(threshold=0 if is_abridged else options["threshold"]):
+        if hasattr(data, "mask"):
+            items = str(data).replace("\n", "\n      ")
+        else:
+            items = np.array2string(data, separator=", ", prefix="array(")
+    is_evident = data.size > 0 and not is_abridged
     return f"array({items}, {'' if is_evident else f'shape={x.shape}, '}dtype={x.dtype})"
+
+
+def _edges(x: Array, count: int) -> Array:
+    """The ends of each axis, so that showing a large array does not copy it."""
+    for axis, size in enumerate(x.shape):
+        if size is not None and size > 2 * count:
+            before = (slice(None),) * axis
+            x = concat([x[*before, :count, ...], x[*before, -count:, ...]], axis=axis)
+    return x
 
 
 def formatted(x: Array, spec: str) -> str:

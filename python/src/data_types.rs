@@ -4,6 +4,7 @@ use onnxarray::Kind;
 use pyo3::types::{PyString, PyTuple};
 
 use crate::array::Handle;
+use crate::dtype::DTypeObject;
 use crate::parameters::choice;
 use crate::prelude::*;
 
@@ -75,7 +76,7 @@ fn isdtype(dtype: DType, kind: &Bound<'_, PyAny>) -> PyResult<bool> {
 fn result_type(arrays_and_dtypes: &Bound<'_, PyTuple>) -> PyResult<DType> {
     let (mut dtypes, mut operands) = (Vec::new(), Vec::new());
     for each in arrays_and_dtypes {
-        if each.is_instance_of::<crate::dtype::DTypeObject>() {
+        if each.is_instance_of::<DTypeObject>() {
             dtypes.push(each.extract::<DType>()?.0);
         } else if let Ok(operand) = each.extract::<Operand>() {
             operands.push(operand.clamped());

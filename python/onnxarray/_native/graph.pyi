@@ -1,0 +1,25 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import final
+
+from .._types import DTypeLike, Model
+from .array import Array
+
+def argument(shape: Sequence[int | str | None], dtype: DTypeLike, origin: str) -> Array: ...
+def build(
+    inputs: list[tuple[str, Array]],
+    outputs: list[tuple[str, Array]],
+    drop_unused: bool,
+    opset: int | None,
+    math: str,
+    metadata: list[tuple[str, str]],
+) -> bytes: ...
+def prefer_runtime(path: Path) -> None: ...
+def runtime_info() -> tuple[Path, str, tuple[str, ...]]: ...
+
+@final
+class Session:
+    def __new__(
+        cls, model: Model, optimize: bool, threads: int, providers: Sequence[str]
+    ) -> Session: ...
+    def run(self, inputs: list[tuple[str, Array]]) -> list[tuple[str, Array]]: ...
