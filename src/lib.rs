@@ -34,15 +34,17 @@ mod graph;
 mod lower;
 pub mod proto;
 mod runtime;
+mod session;
 mod shape;
 mod tensor;
 
 pub use array::{
-    Array, Arrays, CustomDType, DType, Element, Elementwise, Index, Indices, IntoArray, Kind,
-    Operand, Operation, OptionalOperand, Reduction, Session, Sizes, argument, argument_with_origin,
-    build, build_with,
+    Array, Arrays, CustomDType, DType, DTypeSchema, Element, Elementwise, Index, Indices,
+    IntoArray, Kind, Operand, Operation, OptionalOperand, Reduction, Sizes, argument,
+    argument_with_origin, build, build_with,
 };
 pub use dtypes::complex;
+pub use dtypes::{TimeUnit, extensions};
 pub use error::{Error, ErrorKind, Result};
 pub use export::BuildOptions;
 pub use functions::*;
@@ -52,4 +54,5 @@ pub use lower::Math;
 pub use ndarray;
 pub use num_complex::{self, Complex};
 pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, prefer_runtime, runtime_info};
+pub use session::Session;
 pub use shape::{Dim, Shape};

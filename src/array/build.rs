@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::panic::Location;
 
-use super::{Array, DType, call};
+use super::schema::schema_json;
+use super::{Array, DType, SCHEMA_KEY, call};
 use crate::error::{Result, ensure};
 use crate::export::{BuildOptions, export};
 use crate::graph::{Var, walk};
@@ -58,6 +59,9 @@ pub fn argument_with_origin(
 
 /// The model that computes `outputs` from `inputs`, with their names and in their order.
 ///
+/// A dtype with several fields becomes several tensors, such as `x_values` and `x_null`, and the
+/// metadata entry `ndonnx_schema` gives each array's dtype.
+///
 /// The same expression always gives the same bytes. Fails if a name is empty or used twice, an input
 /// is not an [`argument`], or an output depends on an argument that is not among the inputs.
 ///
@@ -100,25 +104,37 @@ pub fn build_with<'a, Name: AsRef<str>>(
 
 type Named<'a> = Vec<(String, &'a Array)>;
 
-fn build_named(
-    mut inputs: Named<'_>,
-    outputs: Named<'_>,
+fn build_named<'a>(
+    mut inputs: Named<'a>,
+    mut outputs: Named<'a>,
     options: &BuildOptions,
 ) -> Result<ModelProto> {
+    let prefixes = [options.input_prefix.as_str(), &options.output_prefix];
     let mut names = HashSet::new();
-    for (name, _) in inputs.iter().chain(&outputs) {
-        ensure!(!name.is_empty(), Build, "the name of an input or output is empty");
-        ensure!(names.insert(name), Build, "the name {name:?} is given twice");
+    for (arrays, prefix) in [&mut inputs, &mut outputs].into_iter().zip(prefixes) {
+        for (name, _) in arrays {
+            ensure!(!name.is_empty(), Build, "the name of an input or output is empty");
+            name.insert_str(0, prefix);
+            ensure!(names.insert(name.clone()), Build, "the name {name:?} is given twice");
+        }
     }
-    let outputs = tensors(&outputs);
+    ensure!(
+        !options.metadata.contains_key(SCHEMA_KEY),
+        Build,
+        "the metadata key {SCHEMA_KEY:?} is the library's own"
+    );
+    let results = tensors(&outputs);
     if options.drop_unused {
-        let used: HashSet<_> = walk(&outputs.iter().map(|(_, var)| *var).collect::<Vec<_>>())
+        let used: HashSet<_> = walk(&results.iter().map(|(_, var)| *var).collect::<Vec<_>>())
             .into_iter()
             .map(Var::id)
             .collect();
         inputs.retain(|(_, array)| array.vars.iter().any(|var| used.contains(&var.id())));
     }
-    export(&tensors(&inputs), &outputs, options)
+    let dtypes = [&inputs, &outputs]
+        .map(|arrays| arrays.iter().map(|(name, array)| (name.as_str(), array.dtype())).collect());
+    let options = options.clone().metadata(SCHEMA_KEY, schema_json(dtypes, prefixes));
+    export(&tensors(&inputs), &results, &options)
 }
 
 fn tensors<'a>(arrays: &Named<'a>) -> Vec<(String, &'a Var)> {

@@ -11,7 +11,11 @@ impl Array {
         if self.dtype == *to {
             return Ok(self.clone());
         }
-        if let (Some(_), Some(to)) = (self.dtype.element(), to.element()) {
+        if let (Some(from), Some(to)) = (self.dtype.element(), to.element()) {
+            // A value's text never goes through the runtime, which has fewer digits and checks.
+            if [from, to].contains(&ElementType::Utf8) && !self.is_lazy() {
+                return Self::record(Op::Cast(to), &[&self.evaluated()?]);
+            }
             return Self::record(Op::Cast(to), &[self]);
         }
         for definition in by_precedence([&self.dtype, to]) {

@@ -200,7 +200,7 @@ impl Array {
     }
 
     /// This value with every field a constant.
-    fn evaluated(&self) -> Result<Self> {
+    pub(super) fn evaluated(&self) -> Result<Self> {
         Ok(Self {
             dtype: self.dtype(),
             vars: self.tensors()?.into_iter().map(crate::graph::Var::constant).collect(),

@@ -1,14 +1,20 @@
 //! The trait on which every dtype beyond ONNX's own is written.
 
 use std::any::Any;
+use std::fmt;
 
-use super::{Array, DType, Kind, Operation};
+use super::{Array, DType, DTypeSchema, Kind, Operation, display};
 use crate::error::Result;
 
 /// Defines a dtype whose items are made of fields of other dtypes.
 ///
-/// Indexing, `where`, `concat`, all other data movement and export work on the fields, and need no
-/// code. A method that returns `None` leaves the question to the other dtype involved.
+/// Indexing, `where`, `concat`, all other data movement, [nullability](DType::nullable) and export
+/// work on the fields, and need no code. A method that returns `None` leaves the question to the
+/// other dtype involved. The item whose fields are all zero, false or empty has to be a valid one:
+/// it is what [`zeros`](crate::zeros) makes, and what the methods see in place of a null.
+///
+/// The trait is stable. Later releases add only methods that have a default, and variants of
+/// [`Operation`], for which a dtype returns `None`.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -47,6 +53,11 @@ pub trait CustomDType: Any + Send + Sync {
     /// The name and dtype of each field, at least one.
     fn fields(&self) -> Vec<(String, DType)>;
 
+    /// How a model's metadata names it. Different dtypes need different entries.
+    fn schema(&self) -> DTypeSchema {
+        DTypeSchema::new("user", self.name())
+    }
+
     /// The class that [`isdtype`](crate::isdtype) puts it in.
     fn kind(&self) -> Option<Kind> {
         None
@@ -79,6 +90,26 @@ pub trait CustomDType: Any + Send + Sync {
     /// Operands come with their own dtypes. If no dtype answers and they have a common one, they are
     /// cast to it and it is asked again.
     fn apply(&self, operation: &Operation, operands: &[Array]) -> Result<Option<Array>> {
+        Ok(None)
+    }
+
+    /// Writes a value of rank 0, for an array's `Display`. The default writes its fields.
+    fn fmt_item(&self, item: &Array, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        display::fields(item, f)
+    }
+
+    /// For a dtype that adds missing items to others, as the nullable ones do: the items of `x` in
+    /// the other dtype, and a `bool` array of where they are missing.
+    ///
+    /// With it and [`join_missing`](Self::join_missing), an array can serve as a mask or as indices,
+    /// and its missing items count as one in sets.
+    fn split_missing(&self, x: &Array) -> Option<(Array, Array)> {
+        None
+    }
+
+    /// The inverse of [`split_missing`](Self::split_missing), for items of any dtype. The two
+    /// arrays broadcast, and items that are missing already stay so.
+    fn join_missing(&self, items: &Array, missing: &Array) -> Result<Option<Array>> {
         Ok(None)
     }
 }

@@ -158,7 +158,8 @@ impl PartialEq for DType {
     fn eq(&self, other: &Self) -> bool {
         match (self.custom(), other.custom()) {
             (Some(a), Some(b)) => {
-                (a as &dyn Any).type_id() == (b as &dyn Any).type_id() && a.name() == b.name()
+                (a as &dyn Any).type_id() == (b as &dyn Any).type_id()
+                    && (std::ptr::addr_eq(a, b) || a.name() == b.name() && a.fields() == b.fields())
             }
             _ => self.element() == other.element(),
         }

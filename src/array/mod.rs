@@ -11,10 +11,11 @@ mod display;
 mod dtype;
 mod index;
 mod layout;
+mod missing;
 mod operand;
 mod operation;
 mod promotion;
-mod session;
+mod schema;
 mod sizes;
 
 use smallvec::{SmallVec, smallvec};
@@ -30,7 +31,8 @@ pub use index::{Index, Indices};
 pub use operand::{Operand, OptionalOperand};
 pub use operation::{Elementwise, Operation, Reduction};
 pub(crate) use promotion::{common_dtype, promote_all};
-pub use session::Session;
+pub use schema::DTypeSchema;
+pub(crate) use schema::SCHEMA_KEY;
 pub use sizes::Sizes;
 
 use crate::element::{ElementType, with_type};

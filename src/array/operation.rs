@@ -162,6 +162,24 @@ impl Operation {
         })
     }
 
+    /// Checks an order that a dtype gave, since other functions index with it.
+    fn check_positions(&self, x: &Array, order: &Array) -> Result<()> {
+        let fits = || {
+            order.dtype == super::DType::INT64
+                && order.ndim() == x.ndim()
+                && order.shape().iter().zip(x.shape().iter()).all(|(a, b)| a.unify(b).is_some())
+        };
+        ensure!(
+            !matches!(self, Self::ArgSort { .. }) || fits(),
+            DType,
+            "the argsort of {} gave {} {}, not int64 of the same shape",
+            x.dtype,
+            order.dtype,
+            order.shape()
+        );
+        Ok(())
+    }
+
     /// Applies it to operands that are known to suit it in number and rank.
     pub(crate) fn dispatch(&self, operands: &[Array]) -> Result<Array> {
         let deciding = if *self == Self::Where { &operands[..1] } else { operands };
@@ -171,6 +189,7 @@ impl Operation {
         }
         for definition in &definitions {
             if let Some(result) = definition.apply(self, operands)? {
+                self.check_positions(&operands[0], &result)?;
                 return Ok(result);
             }
         }

@@ -42,6 +42,21 @@ pub(super) fn scalar_dtype(array: &DType, scalar: &DType) -> DType {
     if yields { array } else { scalar }.clone()
 }
 
+impl DType {
+    /// The dtype that a weak scalar takes beside an array of this one. `scalar` is the dtype that
+    /// it has by itself. A dtype that wraps others asks them with this.
+    ///
+    /// ```
+    /// # use onnxarray::*;
+    /// assert_eq!(DType::UINT8.for_scalar(&DType::INT64), DType::UINT8);
+    /// assert_eq!(DType::UINT8.for_scalar(&DType::FLOAT64), DType::FLOAT64);
+    /// ```
+    #[must_use]
+    pub fn for_scalar(&self, scalar: &Self) -> Self {
+        scalar_dtype(self, scalar)
+    }
+}
+
 /// Casts arrays, at least one, to their common dtype.
 pub(crate) fn promote_all(arrays: &[Array]) -> Result<Vec<Array>> {
     let common = arrays[1..]

@@ -10,6 +10,8 @@ use crate::lower::{Math, Target};
 pub struct BuildOptions {
     pub(crate) target: Target,
     pub(crate) drop_unused: bool,
+    pub(crate) input_prefix: String,
+    pub(crate) output_prefix: String,
     pub(crate) metadata: BTreeMap<String, String>,
 }
 
@@ -67,6 +69,34 @@ impl BuildOptions {
     /// ```
     pub fn drop_unused(mut self, drop_unused: bool) -> Self {
         self.drop_unused = drop_unused;
+        self
+    }
+
+    /// Puts a text before the name of every input.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = argument([3], DType::INT8)?;
+    /// let model = build_with([("x", &x)], [("x", &-&x)], &BuildOptions::new().input_prefix("in_"))?;
+    /// assert_eq!(model.graph.unwrap().input[0].name(), "in_x");
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn input_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.input_prefix = prefix.into();
+        self
+    }
+
+    /// Puts a text before the name of every output.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = argument([3], DType::INT8)?;
+    /// let model = build_with([("x", &x)], [("x", &-&x)], &BuildOptions::new().output_prefix("out_"))?;
+    /// assert_eq!(model.graph.unwrap().output[0].name(), "out_x");
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn output_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.output_prefix = prefix.into();
         self
     }
 

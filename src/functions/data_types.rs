@@ -7,7 +7,9 @@ use crate::element::ElementType::{F16, F32, F64};
 use crate::error::{Result, error};
 
 /// Converts the items. Floats truncate toward zero and integers wrap; a float beyond an integer
-/// type's range gives an unspecified number. Fails if the dtypes define no conversion.
+/// type's range gives an unspecified number. Numbers and text convert as in NumPy.
+///
+/// Fails if the dtypes define no conversion, or if a value's text is not such a number.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

@@ -197,7 +197,7 @@ pub fn clip(
 ) -> Result<Array> {
     call("clip", &[x], || {
         // A limit that no item can pass does nothing, even if the dtype cannot hold it.
-        let range = iinfo(&x.dtype()).ok();
+        let range = iinfo(&x.present_dtype()).ok();
         let min = min.into().0.filter(|min| {
             range.as_ref().zip(min.integer()).is_none_or(|(range, min)| min > range.min)
         });
@@ -206,6 +206,7 @@ pub fn clip(
         });
         let raised = min.map_or_else(|| Ok(x.clone()), |min| maximum(x, min))?;
         let clipped = max.map_or_else(|| Ok(raised.clone()), |max| minimum(&raised, max))?;
-        if clipped.dtype().element().is_some() { clipped.cast(&x.dtype()) } else { Ok(clipped) }
+        let is_primitive = clipped.present_dtype().element().is_some();
+        if is_primitive { clipped.cast_present(&x.present_dtype()) } else { Ok(clipped) }
     })
 }

@@ -8,7 +8,7 @@ use crate::shape::resolve_axis;
 
 /// The slices at integer `indices` along an axis; `..` flattens the array first.
 ///
-/// Fails if an index is out of range. A negative one counts from the end.
+/// Fails if an index is out of range. A negative one counts from the end, and a null gives a null.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -18,7 +18,8 @@ use crate::shape::resolve_axis;
 pub fn take(x: &Array, indices: &Array, axis: impl Into<Axes>) -> Result<Array> {
     call("take", &[x, indices], || {
         let (x, axis) = axis.into().one_of(x)?;
-        x.gather(&indices.to_indices()?, axis)
+        let taken = x.gather(&indices.to_present_indices()?.0, axis)?;
+        indices.pass_missing_to(taken, x.ndim() - axis - 1)
     })
 }
 
@@ -37,6 +38,8 @@ pub fn take_along_axis(x: &Array, indices: &Array, axis: isize) -> Result<Array>
         ensure!(x.ndim() == indices.ndim(), Shape, "the ranks differ");
         let axis = resolve_axis(axis, x.ndim())?;
         let beside = |own: &Array, other: &Array| own.expand(&other.sizes_with(axis..axis + 1, 1)?);
-        beside(x, indices)?.moved(Op::TakeAlong { axis }, &[&beside(&indices.to_indices()?, x)?])
+        let positions = beside(&indices.to_present_indices()?.0, x)?;
+        indices
+            .pass_missing_to(beside(x, indices)?.moved(Op::TakeAlong { axis }, &[&positions])?, 0)
     })
 }

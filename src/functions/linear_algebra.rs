@@ -108,6 +108,12 @@ pub fn vecdot(x: &Array, y: &Array, axis: isize) -> Result<Array> {
         let [left, right] = [x, y].map(|operand| &operand.shape()[operand.ndim() - from_end]);
         ensure!(left.unify(right).is_some(), Shape, "the vectors have lengths {left} and {right}");
         let products = multiply(conj(x)?, y)?;
-        sum(&products, Reduce::over(products.ndim() - from_end).dtype(products.dtype()))
+        let over = Reduce::over(products.ndim() - from_end);
+        let total = sum(&products, over.clone().dtype(products.dtype()))?;
+        // As in `matmul`, a missing factor is not skipped.
+        match products.split_missing() {
+            Some((_, missing)) => products.join_missing(&total, &missing.any(over)?),
+            None => Ok(total),
+        }
     })
 }

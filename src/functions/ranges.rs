@@ -38,6 +38,10 @@ pub fn arange(
     let (bounds, dtype) = ([start.into(), stop.into(), step.into()], dtype.into());
     let [start, stop, step] = &bounds;
     call("arange", &[start, stop, step], || {
+        if start.dtype().element().is_none() && !start.dtype().is(Kind::Numeric) {
+            let items = stepped_range(start, stop, step)?;
+            return items.cast(&dtype.unwrap_or(items.dtype()));
+        }
         let is_integral = bounds.iter().all(|bound| bound.dtype().is(Kind::Integral));
         let dtype = dtype.unwrap_or(if is_integral { DType::INT64 } else { DType::FLOAT64 });
         ensure!(step.integer() != Some(0), Value, "the step is zero");
@@ -76,6 +80,16 @@ fn integer_range(start: &Operand, stop: &Operand, step: &Operand) -> Result<Arra
     let (start, stop, step) = (start.to_size()?, stop.to_size()?, step.to_size()?);
     let count = negative(&floor_divide(subtract(&start, stop)?, &step)?)?;
     add(multiply(iota(&count)?, step)?, start)
+}
+
+/// A range in a dtype that is not a number, such as dates, by that dtype's own arithmetic.
+fn stepped_range(start: &Operand, stop: &Operand, step: &Operand) -> Result<Array> {
+    let distance = subtract(start, stop)?;
+    let step = step.to_dtype(&common_dtype(&distance.dtype(), &step.dtype())?)?;
+    ensure!(distance.ndim() + step.ndim() == 0, Shape, "it takes scalars");
+    ensure!(!matches!(step.truth()?.item(), Ok(false)), Value, "the step is zero");
+    let count = negative(&floor_divide(distance, &step)?)?.to_indices()?;
+    add(start, multiply(iota(&count)?, step)?)
 }
 
 fn float_range(start: &Operand, stop: &Operand, step: &Operand) -> Result<Array> {

@@ -1,7 +1,7 @@
 //! Finding items and positions.
 
 use super::{Reduce, cumulative_sum, greater_equal, less, sum, take};
-use crate::array::{Array, DType, Index, Operand, Operation, call, promote_all};
+use crate::array::{Array, Index, Operand, Operation, call, promote_all};
 use crate::error::{Result, ensure};
 
 /// `if_true` where a boolean condition holds and `if_false` elsewhere, in their common dtype.
@@ -74,7 +74,7 @@ pub fn argmin(x: &Array, axis: impl Into<Reduce>) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn count_nonzero(x: &Array, axes: impl Into<Reduce>) -> Result<Array> {
-    call("count_nonzero", &[x], || sum(&x.cast(&DType::BOOL)?, axes.into()))
+    call("count_nonzero", &[x], || sum(&x.truth()?, axes.into()))
 }
 
 /// The coordinates of the items that are not zero, one vector for each axis. Fails on rank 0.
@@ -87,7 +87,7 @@ pub fn count_nonzero(x: &Array, axes: impl Into<Reduce>) -> Result<Array> {
 pub fn nonzero(x: &Array) -> Result<Vec<Array>> {
     call("nonzero", &[x], || {
         ensure!(x.ndim() > 0, Shape, "an array of rank 0 has no coordinates; reshape it first");
-        x.cast(&DType::BOOL)?.coordinates()
+        x.truth()?.coordinates()
     })
 }
 

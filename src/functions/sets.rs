@@ -7,7 +7,8 @@ use super::{
 use crate::array::{Array, Operand, call, promote_all};
 use crate::error::Result;
 
-/// The items of an array in ascending order, in runs of equal ones. Each NaN is a run of its own.
+/// The items of an array in ascending order, in runs of equal ones. Each NaN is a run of its own,
+/// and all nulls are one.
 struct Runs {
     order: Array,
     sorted: Array,
@@ -20,7 +21,12 @@ impl Runs {
         let (order, positions) = (argsort(&items, 0)?, items.positions(0)?);
         let sorted = items.gather(&order, 0)?;
         let previous = sorted.gather(&subtract(&positions, 1)?, 0)?;
-        let is_start = logical_or(equal(positions, 0)?, not_equal(&sorted, previous)?)?;
+        let mut differs = not_equal(&sorted, &previous)?.truth()?;
+        if let Some(((_, own), (_, before))) = sorted.split_missing().zip(previous.split_missing())
+        {
+            differs = logical_or(differs, not_equal(own, before)?)?;
+        }
+        let is_start = logical_or(equal(positions, 0)?, differs)?;
         Ok(Self { order, sorted, is_start })
     }
 
@@ -137,11 +143,11 @@ pub fn isin(x: impl Into<Operand>, members: impl Into<Operand>, invert: bool) ->
             let both = promote_all(&[x.clone(), members.clone()])?;
             let order = argsort(&both[1], 0)?;
             let places = searchsorted(&both[1], &both[0], Side::Left, Some(&order))?;
-            // A place past the end needs something to be compared with, if there is any item at all.
-            let filler = both[0].flattened()?.cut(0, None, Some(1))?.cast(&members.dtype())?;
+            // A place past the end needs something to be compared with.
+            let filler = Array::zero(members.dtype())?.flattened()?;
             let candidates =
                 Array::join(&[members.gather(&order, 0)?, filler], 0)?.gather(&places, 0)?;
-            logical_and(less(&places, members.dynamic_size())?, equal(x, candidates)?)?
+            logical_and(less(&places, members.dynamic_size())?, equal(x, candidates)?.truth()?)?
         };
         if invert { logical_not(&found) } else { Ok(found) }
     })

@@ -16,7 +16,7 @@ fn in_dtype(
     compute: impl FnOnce(&Array) -> Result<Array>,
 ) -> Result<Array> {
     match dtype {
-        Some(dtype) => compute(&x.cast(dtype)?)?.cast(dtype),
+        Some(dtype) => compute(&x.cast_present(dtype)?)?.cast_present(dtype),
         None => compute(x),
     }
 }

@@ -119,7 +119,7 @@ pub fn diff(x: &Array, options: impl Into<Difference>) -> Result<Array> {
         let steps = joined.shape()[axis].known().map_or(order, |size| order.min(size + 1));
         (0..steps).try_fold(joined, |x, _| {
             let (later, earlier) = (x.cut(axis, Some(1), None)?, x.cut(axis, None, Some(-1))?);
-            if x.dtype() == DType::BOOL {
+            if x.present_dtype() == DType::BOOL {
                 not_equal(later, earlier)
             } else {
                 subtract(later, earlier)

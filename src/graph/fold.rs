@@ -7,7 +7,7 @@ use num_traits::{Float, PrimInt, WrappingAdd, WrappingMul, WrappingNeg, Wrapping
 use smallvec::{SmallVec, smallvec};
 
 use super::{Binary, Op, Unary, Var};
-use crate::element::{ElementType, Primitive, with_type};
+use crate::element::{Primitive, with_type};
 use crate::error::Result;
 use crate::shape::{Dim, Extents, Shape};
 use crate::tensor::{Tensor, allocate};
@@ -50,10 +50,10 @@ fn native(op: &Op, inputs: &[&Tensor], shape: &[usize]) -> Option<Result<Tensor>
             integer => integer_binary::<T>(*op, x, inputs[1], shape)?,
             float => float_binary::<T>(*op, x, inputs[1], shape)?,
             bool => logical(*op, x, inputs[1], shape)?,
-            text => x.zip(inputs[1], shape, |a: &String, b| a.clone() + b),
+            text => textual(*op, x, inputs[1], shape),
         ),
         Op::Select => x.select(inputs[1], inputs[2], shape),
-        Op::Cast(to) if ![x.element(), *to].contains(&ElementType::Utf8) => x.cast(*to),
+        Op::Cast(to) => x.cast(*to),
         Op::Iota => allocate(shape).map(|mut items| {
             items.extend(0..shape[0] as i64);
             Tensor::new(shape, items)
@@ -108,6 +108,14 @@ fn logical(op: Binary, x: &Tensor, y: &Tensor, shape: &[usize]) -> Option<Result
         Binary::Xor => x.zip(y, shape, bool::ne),
         _ => return None,
     })
+}
+
+fn textual(op: Binary, x: &Tensor, y: &Tensor, shape: &[usize]) -> Result<Tensor> {
+    match op {
+        Binary::Maximum => x.zip(y, shape, |a: &String, b| a.max(b).clone()),
+        Binary::Minimum => x.zip(y, shape, |a: &String, b| a.min(b).clone()),
+        _ => x.zip(y, shape, |a: &String, b| a.clone() + b),
+    }
 }
 
 trait Integer: Primitive + PrimInt + WrappingAdd + WrappingSub + WrappingMul + WrappingNeg {

@@ -11,8 +11,11 @@ impl Wire<'_> {
         if from == to {
             return self;
         }
-        if from == Utf8 || to == Utf8 {
-            return self.convert(to);
+        if from == Utf8 {
+            return self.parse(to);
+        }
+        if to == Utf8 {
+            return self.to_text();
         }
         if let Some(Ok(tensor)) = self.tensor().map(|tensor| tensor.cast(to)) {
             return self.builder.constant(tensor);
@@ -34,7 +37,7 @@ impl Wire<'_> {
     }
 
     /// One Cast. The runtime merges it with one before it, even if that one changes values.
-    fn convert(self, to: ElementType) -> Self {
+    pub(super) fn convert(self, to: ElementType) -> Self {
         let x =
             if self.comes_from("Cast") && self.element() != F16 { self.barrier() } else { self };
         x.elementwise("Cast", []).int("to", to.code()).typed(to).emit()
@@ -49,10 +52,10 @@ impl Wire<'_> {
 
     /// Items in the same order, in a type that `operator` has a kernel for.
     pub(super) fn ordered_for(self, operator: &str) -> Self {
-        if self.element() == U64 {
-            self.cast(I64) ^ i64::MIN as f64
-        } else {
-            self.widened_for(operator)
+        match self.element() {
+            U64 => self.cast(I64) ^ i64::MIN as f64,
+            Utf8 => self.ranks(),
+            _ => self.widened_for(operator),
         }
     }
 }

@@ -29,6 +29,7 @@ mod reduce;
 mod select;
 mod siblings;
 mod target;
+mod text;
 mod trace;
 mod trigonometric;
 mod wire;

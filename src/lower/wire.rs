@@ -152,6 +152,10 @@ impl<'b> Wire<'b> {
     }
 
     pub(super) fn compare(self, operator: &'static str, other: impl Operand<'b>) -> Self {
+        if self.element() == ElementType::Utf8 && operator != "Equal" {
+            let [own, other] = self.ranks_with(other.beside(self));
+            return own.compare(operator, other);
+        }
         let other = other.beside(self).widened_for(operator);
         self.widened_for(operator).elementwise(operator, [other]).typed(Bool).emit()
     }

@@ -84,10 +84,16 @@ macro_rules! with_number {
 }
 
 impl Tensor {
-    /// Converts numbers or booleans to another such type.
+    /// Converts the items. Fails on text that is not a number of that type.
     pub(crate) fn cast(&self, to: ElementType) -> Result<Self> {
         if self.element() == to {
             return Ok(self.clone());
+        }
+        if self.element() == ElementType::Utf8 {
+            return self.parse(to);
+        }
+        if to == ElementType::Utf8 {
+            return self.to_text();
         }
         with_number!(self.element(), From => with_number!(to, To => self.map(|x: &From| To::narrow(x.widen()))))
     }

@@ -5,6 +5,7 @@ mod elementwise;
 mod lookup;
 mod movement;
 mod rows;
+mod text;
 mod wire;
 
 use std::any::Any;
@@ -40,7 +41,7 @@ enum Buffer<T> {
 impl Tensor {
     /// Wraps items in row-major order.
     pub(crate) fn new<T: Primitive>(shape: &[usize], items: Vec<T>) -> Self {
-        debug_assert_eq!(items.len(), shape.iter().product());
+        debug_assert_eq!(items.len(), shape.iter().product::<usize>());
         Self::from_buffer(T::ELEMENT, shape, shape, Arc::new(Buffer::Owned(items)))
     }
 

@@ -65,9 +65,7 @@ pub(crate) fn check(cases: &[Case]) {
                         &model,
                         &SessionOptions::default().optimize(optimize),
                     )?;
-                    let outputs = session.run(names.iter().zip(&case.inputs))?;
-                    let of_parts = || onnxarray::complex(&outputs["y_real"], &outputs["y_imag"]);
-                    outputs.get("y").cloned().map_or_else(of_parts, Ok)
+                    Ok(session.run(names.iter().zip(&case.inputs))?["y"].clone())
                 });
                 judge(&format!("{sizes} shapes, optimizer {optimize}"), result);
             }

@@ -2,7 +2,7 @@
 
 use crate::array::promotion::common_element;
 use crate::array::{Array, Elementwise as F, Operand};
-use crate::element::ElementType::{self, Bool, F16, F64, U64, Utf8};
+use crate::element::ElementType::{self, Bool, F16, F64, U64};
 use crate::error::{Result, ensure, error};
 use crate::graph::{Binary, Op, Unary};
 
@@ -15,7 +15,6 @@ enum Domain {
     Integers,
     Numbers,
     NumbersAndText,
-    NumbersAndBooleans,
     /// An integer becomes the narrowest float that holds it.
     Floats,
     /// An integer becomes float64.
@@ -34,7 +33,6 @@ impl Domain {
             Integers => (element.is_integer(), "integers"),
             Numbers | Floats | Quotients => (element.is_number(), "numbers"),
             NumbersAndText => (element != Bool, "numbers or text"),
-            NumbersAndBooleans => (element != Utf8, "numbers or booleans"),
         };
         ensure!(is_admitted, DType, "it takes {wanted}, not {element}; convert with astype");
         Ok(match self {
@@ -107,17 +105,17 @@ pub(super) fn binary(function: F, x: &Array, y: &Array) -> Result<Array> {
         F::Divide => (Quotients, Binary::Divide),
         F::Equal => (Any, Binary::Equal),
         F::FloorDivide => (Numbers, Binary::FloorDivide),
-        F::Greater => (NumbersAndBooleans, Binary::Greater),
-        F::GreaterEqual => (NumbersAndBooleans, Binary::GreaterEqual),
+        F::Greater => (Any, Binary::Greater),
+        F::GreaterEqual => (Any, Binary::GreaterEqual),
         F::Hypot => (Floats, Binary::Hypot),
-        F::Less => (NumbersAndBooleans, Binary::Less),
-        F::LessEqual => (NumbersAndBooleans, Binary::LessEqual),
+        F::Less => (Any, Binary::Less),
+        F::LessEqual => (Any, Binary::LessEqual),
         F::LogAddExp => (Floats, Binary::LogAddExp),
         F::LogicalAnd => (Booleans, Binary::And),
         F::LogicalOr => (Booleans, Binary::Or),
         F::LogicalXor => (Booleans, Binary::Xor),
-        F::Maximum => (NumbersAndBooleans, Binary::Maximum),
-        F::Minimum => (NumbersAndBooleans, Binary::Minimum),
+        F::Maximum => (Any, Binary::Maximum),
+        F::Minimum => (Any, Binary::Minimum),
         F::Multiply => (Numbers, Binary::Multiply),
         F::NextAfter => (Floats, Binary::NextAfter),
         F::NotEqual => (Any, Binary::NotEqual),

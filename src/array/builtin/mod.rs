@@ -28,10 +28,10 @@ pub(super) fn apply(operation: &Operation, operands: &[Array]) -> Result<Array> 
         }
         Operation::Reduce { kind, ref axes, keepdims } => reduce(kind, x, axes, keepdims),
         Operation::ArgMax { axis, keepdims } => {
-            on(x, ordered(element)?, Op::ArgReduce { kind: Extreme::Max, axis, keepdims })
+            on(x, element, Op::ArgReduce { kind: Extreme::Max, axis, keepdims })
         }
         Operation::ArgMin { axis, keepdims } => {
-            on(x, ordered(element)?, Op::ArgReduce { kind: Extreme::Min, axis, keepdims })
+            on(x, element, Op::ArgReduce { kind: Extreme::Min, axis, keepdims })
         }
         Operation::CumulativeSum { axis } => {
             on(x, accumulator(element)?, Op::CumulativeSum { axis })
@@ -39,9 +39,7 @@ pub(super) fn apply(operation: &Operation, operands: &[Array]) -> Result<Array> 
         Operation::CumulativeProd { axis } => {
             on(x, accumulator(element)?, Op::CumulativeProd { axis })
         }
-        Operation::ArgSort { axis, descending } => {
-            on(x, ordered(element)?, Op::ArgSort { axis, descending })
-        }
+        Operation::ArgSort { axis, descending } => on(x, element, Op::ArgSort { axis, descending }),
         Operation::MatMul => {
             let factors = promote_all(operands)?;
             ensure!(
@@ -60,14 +58,14 @@ fn on(x: &Array, element: ElementType, op: Op) -> Result<Array> {
     Array::record(op, &[&x.cast_to(element)?])
 }
 
-fn ordered(element: ElementType) -> Result<ElementType> {
+fn summable(element: ElementType) -> Result<ElementType> {
     ensure!(element != Utf8, DType, "it takes numbers or booleans, not {element}");
     Ok(element)
 }
 
 /// The type in which sums and products are kept.
 fn accumulator(element: ElementType) -> Result<ElementType> {
-    Ok(match ordered(element)? {
+    Ok(match summable(element)? {
         float if float.is_float() => float,
         unsigned if unsigned.is_unsigned() => U64,
         _ => I64,
@@ -75,7 +73,10 @@ fn accumulator(element: ElementType) -> Result<ElementType> {
 }
 
 fn reduce(kind: Reduction, x: &Array, axes: &[usize], keepdims: bool) -> Result<Array> {
-    let element = ordered(x.primitive()?.element())?;
+    let element = x.primitive()?.element();
+    if matches!(kind, Reduction::Mean | Reduction::Var { .. }) {
+        summable(element)?;
+    }
     let float = if element.is_float() { element } else { F64 };
     let (kind, element) = match kind {
         Reduction::All => (graph::Reduction::All, Bool),

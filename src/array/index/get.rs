@@ -9,6 +9,8 @@ use crate::shape::{Dim, Extents};
 impl Array {
     /// Python's `x[indices]`, with NumPy's rules for arrays among the indices.
     ///
+    /// A null in a mask selects nothing, and a null position gives a null.
+    ///
     /// Fails if there are too many indices, a mask does not match its axes, or a position is out of
     /// range. Where that is not known while tracing, the model fails when it runs.
     ///
@@ -42,7 +44,7 @@ impl Array {
             plan.picks[last..].iter_mut().for_each(|pick| pick.axis -= 1);
         }
         let (picked, from, rank) = match &plan.picks[..] {
-            [] => return Ok(x),
+            [] => return pass_missing(entries, x, 0),
             [Pick { axis, array, is_mask: true }] => (
                 x.merged(*axis..axis + array.ndim())?.compress(&array.flattened()?, *axis)?,
                 *axis,
@@ -54,11 +56,21 @@ impl Array {
             picks => pick_points(&x, picks).map(|(picked, rank)| (picked, 0, rank))?,
         };
         let to = if is_together { plan.picks[0].axis } else { 0 };
-        picked.with_axes_at(
+        let placed = picked.with_axes_at(
             &(from..from + rank).collect::<Extents>(),
             &(to..to + rank).collect::<Extents>(),
-        )
+        )?;
+        pass_missing(entries, placed, picked.ndim() - to - rank)
     }
+}
+
+/// Makes what was read missing where a position is. `trailing` axes follow those of the positions.
+fn pass_missing(entries: &[Index], read: Array, trailing: usize) -> Result<Array> {
+    let mut positions = entries.iter().filter_map(|entry| match entry {
+        Index::At(operand) => operand.array().filter(|_| entry.mask().is_none()),
+        _ => None,
+    });
+    positions.try_fold(read, |read, positions| positions.pass_missing_to(read, trailing))
 }
 
 fn is_pick(entry: &Index) -> bool {
@@ -115,7 +127,7 @@ impl Plan {
     fn pick(&mut self, source_axis: usize, operand: &Operand, mask: Option<Array>) -> Result<()> {
         let axis = source_axis + self.new_axes.len();
         let Some(mask) = mask else {
-            let dtype = operand.dtype();
+            let dtype = operand.array().map_or_else(|| operand.dtype(), Array::present_dtype);
             ensure!(
                 dtype.is(Kind::Integral),
                 Index,
@@ -127,7 +139,8 @@ impl Plan {
                     || operand.alone(),
                     |position| Operand::from(saturated(position)).alone(),
                 )?
-                .to_indices()?;
+                .to_present_indices()?
+                .0;
             let array =
                 Array::of_var(array.primitive()?.checked_indices(self.x.shape(), source_axis)?);
             self.picks.push(Pick { axis, array, is_mask: false });

@@ -100,10 +100,13 @@ impl Index {
         Self::Slice { start, stop, step }
     }
 
-    /// The mask, if it is one.
+    /// The mask, if it is one. A missing item selects nothing.
     fn mask(&self) -> Option<Array> {
         match self {
-            Self::At(operand) if operand.dtype() == super::DType::BOOL => operand.alone().ok(),
+            Self::At(operand) if operand.integer().is_none() => {
+                let array = operand.alone().ok()?;
+                (array.present_dtype() == super::DType::BOOL).then(|| array.truth().ok())?
+            }
             _ => None,
         }
     }

@@ -4,6 +4,7 @@ use super::get::check_mask;
 use super::{Index, Indices};
 use crate::array::{Array, Operand, Operation, call};
 use crate::error::{Result, ensure};
+use crate::graph::{Op, Unary};
 use crate::shape::Extents;
 
 impl Array {
@@ -49,8 +50,18 @@ impl Array {
         let fits = surplus.iter().all(|&axis| value.shape()[axis].is(1));
         ensure!(fits, Shape, "shape {} does not broadcast to {}", value.shape(), places.shape());
         let updates = value.without_unit_axes(&surplus)?.stretched_to(&places.dynamic_shape())?;
-        self.flattened()?
-            .scatter(&places.flattened()?, &updates.flattened()?)?
-            .reshape_as(&self.dynamic_shape())
+        self.put(&places.flattened()?, &updates.flattened()?)
+    }
+
+    /// Writes a vector of updates at as many flat positions, of which a missing one writes nothing.
+    pub(crate) fn put(&self, places: &Self, updates: &Self) -> Result<Self> {
+        let (places, updates) = match places.to_present_indices()? {
+            (places, None) => (places, updates.clone()),
+            (places, Some(missing)) => {
+                let present = Self::record(Op::Unary(Unary::Not), &[&missing])?;
+                (places.compress(&present, 0)?, updates.compress(&present, 0)?)
+            }
+        };
+        self.flattened()?.scatter(&places, &updates)?.reshape_as(&self.dynamic_shape())
     }
 }

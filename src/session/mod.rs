@@ -1,20 +1,34 @@
 //! Running any model on named arrays.
 
+mod arrays;
+mod schema;
+
 use std::fmt;
 use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::Array;
-use crate::error::{Result, ensure};
+use self::arrays::Output;
+use self::schema::Schema;
+use crate::array::{Array, DType};
+use crate::dtypes::built_in;
+use crate::error::Result;
 use crate::proto::{ModelProto, ValueInfoProto};
 use crate::runtime::{LoadedModel, SessionOptions};
 
 /// A model that is loaded into ONNX Runtime. Threads may share it, and run it at the same time.
+///
+/// Where the model's `ndonnx_schema` metadata gives the dtypes, it takes and returns whole arrays:
+/// a nullable `x`, and not the tensors `x_values` and `x_null`.
 pub struct Session {
     model: LoadedModel,
+    /// The names of the tensors.
     inputs: Vec<String>,
     outputs: Vec<String>,
+    schema: Schema,
+    /// The dtypes that the schema may name.
+    dtypes: Vec<DType>,
+    arrays: Vec<Output>,
 }
 
 impl Session {
@@ -49,7 +63,32 @@ impl Session {
             .as_ref()
             .map(|graph| (names(&graph.input), names(&graph.output)))
             .unwrap_or_default();
-        Ok(Self { model: LoadedModel::load(&model.to_bytes()?, options)?, inputs, outputs })
+        let (schema, model) = (Schema::of(model)?, LoadedModel::load(&model.to_bytes()?, options)?);
+        let (dtypes, arrays) = (Vec::new(), Vec::new());
+        Ok(Self { model, inputs, outputs, schema, dtypes, arrays }.with_dtypes(built_in()))
+    }
+
+    /// Lets it return arrays of your own dtypes, and of their nullable forms. Until it knows an
+    /// output's dtype, it returns that output's tensors one by one.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// # struct Metres;
+    /// # impl CustomDType for Metres {
+    /// #     fn name(&self) -> String { "metres".into() }
+    /// #     fn fields(&self) -> Vec<(String, DType)> { vec![("length".into(), DType::FLOAT64)] }
+    /// # }
+    /// let metres = DType::new(Metres);
+    /// let model = build::<&str>([], [("y", &zeros([2], metres.clone())?)])?;
+    /// let session = Session::new(&model)?.with_dtypes([metres.clone()]);
+    /// assert_eq!(session.run::<&str>([])?["y"].dtype(), metres);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_dtypes(mut self, dtypes: impl IntoIterator<Item = DType>) -> Self {
+        self.dtypes.extend(dtypes.into_iter().flat_map(|dtype| [dtype.nullable(), dtype]));
+        self.arrays = self.group_outputs();
+        self
     }
 
     /// Loads a model from a file. Fails as [`ModelProto::load`] and [`new`](Self::new) do.
@@ -64,6 +103,8 @@ impl Session {
     }
 
     /// Runs the model on values, and returns all of its outputs in its order.
+    ///
+    /// An input may also be given without nulls if it is nullable, or tensor by tensor.
     ///
     /// Fails if an input is lazy, missing, unknown, or not of the model's dtype and shape.
     ///
@@ -81,33 +122,20 @@ impl Session {
     ) -> Result<IndexMap<String, Array>> {
         let mut tensors = IndexMap::new();
         for (name, array) in inputs {
-            let name = name.as_ref();
-            let fields =
-                array.tensors().map_err(|error| error.context(format_args!("input {name:?}")))?;
-            for ((suffix, _), tensor) in array.dtype.tensors().into_iter().zip(fields) {
-                let name = format!("{name}{suffix}");
-                ensure!(
-                    self.inputs.contains(&name),
-                    Value,
-                    "the model has no input {name:?}; its inputs are {:?}",
-                    self.inputs
-                );
-                ensure!(!tensors.contains_key(&name), Value, "input {name:?} is given twice");
-                tensors.insert(name, tensor);
-            }
+            self.feed(name.as_ref(), array, &mut tensors)?;
         }
         let outputs = self.model.run(
             &tensors.iter().map(|(name, tensor)| (name.as_str(), tensor)).collect::<Vec<_>>(),
         )?;
-        Ok(self.outputs.iter().cloned().zip(outputs.into_iter().map(Array::constant)).collect())
+        self.arrays.iter().map(|array| array.assemble(&outputs)).collect()
     }
 }
 
 impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Session")
-            .field("inputs", &self.inputs)
-            .field("outputs", &self.outputs)
+            .field("inputs", &self.input_names())
+            .field("outputs", &self.arrays.iter().map(Output::name).collect::<Vec<_>>())
             .finish()
     }
 }
