@@ -14,7 +14,9 @@ mod sequences;
 
 pub use convert::complex;
 
-use crate::array::{Array, CustomDType, DType, Kind, Operation};
+use std::fmt;
+
+use crate::array::{Array, CustomDType, DType, DTypeSchema, Kind, Operation};
 use crate::error::Result;
 use crate::functions::{isdtype, logical_or, result_type, zeros};
 
@@ -79,6 +81,18 @@ impl CustomDType for ComplexDType {
 
     fn fields(&self) -> Vec<(String, DType)> {
         vec![("real".into(), self.part()), ("imag".into(), self.part())]
+    }
+
+    fn schema(&self) -> DTypeSchema {
+        DTypeSchema::new("onnxarray", self.name().replacen('c', "C", 1))
+    }
+
+    fn fmt_item(&self, item: &Array, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [real, imag] = [0, 1].map(|part| match f.precision() {
+            Some(precision) => format!("{:.precision$}", item.fields()[part]),
+            None => item.fields()[part].to_string(),
+        });
+        write!(f, "{real}{}{imag}i", if imag.starts_with('-') { "" } else { "+" })
     }
 
     fn kind(&self) -> Option<Kind> {
