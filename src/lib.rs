@@ -32,6 +32,7 @@ pub mod fft;
 mod functions;
 mod graph;
 mod lower;
+pub mod model;
 pub mod proto;
 mod runtime;
 mod session;

@@ -1,7 +1,5 @@
 //! The items of a `TensorProto` of any type, whichever field holds them.
 
-use std::borrow::Cow;
-
 use bytes::Bytes;
 
 use super::TensorProto;
@@ -210,11 +208,6 @@ impl<'a> Items<'a> {
     pub(crate) fn to_proto(&self) -> TensorProto {
         let tensor = self.format.tensor(self.dims, self.raw.clone());
         TensorProto { string_data: self.text.to_vec(), ..tensor }
-    }
-
-    /// The items, which have to be text, without invalid UTF-8.
-    pub(crate) fn strings(&self) -> impl Iterator<Item = Cow<'a, str>> {
-        self.text.iter().map(|text| String::from_utf8_lossy(text))
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod format;
 #[rustfmt::skip]
 mod generated;
 pub(crate) mod items;
+pub(crate) mod value;
 pub(crate) mod walk;
 pub(crate) mod whole;
 

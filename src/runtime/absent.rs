@@ -1,20 +1,35 @@
 //! The backend of a build without the `runtime` feature, in which every call fails.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::{RuntimeInfo, SessionOptions};
 use crate::error::{Result, error};
-use crate::proto::ModelProto;
+use crate::proto::value::Value;
+use crate::proto::{ModelProto, TypeProto};
 use crate::tensor::Tensor;
 
 pub(crate) enum LoadedModel {}
 
 impl LoadedModel {
-    pub(crate) fn load(_bytes: &[u8], _options: &SessionOptions) -> Result<Self> {
+    pub(crate) fn run(&self, _inputs: &[(&str, &Tensor)]) -> Result<Vec<Tensor>> {
+        match *self {}
+    }
+
+    pub(crate) fn from_proto(_: &ModelProto, _: Option<&Path>, _: &SessionOptions) -> Result<Self> {
         unavailable()
     }
 
-    pub(crate) fn run(&self, _inputs: &[(&str, &Tensor)]) -> Result<Vec<Tensor>> {
+    pub(crate) fn run_values(
+        &self,
+        _inputs: &[(&str, &Value)],
+        _repeats: usize,
+        _timed: &mut dyn FnMut(Duration),
+    ) -> Result<Vec<Value>> {
+        match *self {}
+    }
+
+    pub(crate) fn output_types(&self) -> Result<Vec<TypeProto>> {
         match *self {}
     }
 }

@@ -63,7 +63,7 @@ impl Session {
             .as_ref()
             .map(|graph| (names(&graph.input), names(&graph.output)))
             .unwrap_or_default();
-        let (schema, model) = (Schema::of(model)?, LoadedModel::load(&model.to_bytes()?, options)?);
+        let (schema, model) = (Schema::of(model)?, LoadedModel::from_proto(model, None, options)?);
         let (dtypes, arrays) = (Vec::new(), Vec::new());
         Ok(Self { model, inputs, outputs, schema, dtypes, arrays }.with_dtypes(built_in()))
     }

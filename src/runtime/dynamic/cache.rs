@@ -34,7 +34,7 @@ pub(crate) fn run_cached(
 
 fn load(model: ModelProto) -> Result<LoadedModel> {
     let options = SessionOptions::default().optimize(false);
-    LoadedModel::load_with(&model.to_bytes()?, &options, Memory::Freed)
+    LoadedModel::load_with(&model.to_bytes()?, &options, Memory::Freed, &|_, _| Ok(()))
 }
 
 fn sessions() -> &'static Cache<LoadedModel> {

@@ -3,9 +3,11 @@
 //! It calls the C API through `ort::sys`. The rest of `ort` runs a session on one thread at a time,
 //! refuses text that holds NUL, and keeps one environment that the host program may want to set up.
 
+mod any_model;
 mod api;
 mod cache;
 mod library;
+mod messages;
 mod model;
 mod process;
 mod search;

@@ -5,10 +5,10 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ort::sys::{OrtAllocator, OrtSession, OrtStatusPtr};
+use ort::sys::{OrtAllocator, OrtSession, OrtSessionOptions, OrtStatusPtr, OrtValue};
 use smallvec::{SmallVec, smallvec};
 
-use super::api::{Owned, call, check, get};
+use super::api::{Api, Owned, call, check, get};
 use super::library::Runtime;
 use super::settings::{self, Memory};
 use super::values::{self, Input};
@@ -20,12 +20,15 @@ use crate::tensor::Tensor;
 /// An entry for each input or output. A typical run keeps these lists off the heap.
 type List<T> = SmallVec<[T; 8]>;
 
+/// A last change to the settings of a session.
+type Configure<'a> = &'a dyn Fn(Api, &Owned<OrtSessionOptions>) -> Result<()>;
+
 /// A model that any number of threads can run at once.
 pub(crate) struct LoadedModel {
-    runtime: &'static Runtime,
-    session: ManuallyDrop<Owned<OrtSession>>,
+    pub(super) runtime: &'static Runtime,
+    pub(super) session: ManuallyDrop<Owned<OrtSession>>,
     inputs: Vec<CString>,
-    outputs: Vec<CString>,
+    pub(super) outputs: Vec<CString>,
     generation: u32,
     has_run: AtomicBool,
 }
@@ -36,18 +39,20 @@ unsafe impl Send for LoadedModel {}
 unsafe impl Sync for LoadedModel {}
 
 impl LoadedModel {
+    #[cfg(test)]
     pub(crate) fn load(bytes: &[u8], options: &SessionOptions) -> Result<Self> {
-        Self::load_with(bytes, options, Memory::Reused)
+        Self::load_with(bytes, options, Memory::Reused, &|_, _| Ok(()))
     }
 
     pub(super) fn load_with(
         bytes: &[u8],
         options: &SessionOptions,
         memory: Memory,
+        configure: Configure,
     ) -> Result<Self> {
         let runtime = runtime()?;
         process::guarded(|| {
-            let model = Self::create(runtime, bytes, options, memory);
+            let model = Self::create(runtime, bytes, options, memory, configure);
             process::watch_exit();
             model
         })
@@ -58,6 +63,7 @@ impl LoadedModel {
         bytes: &[u8],
         options: &SessionOptions,
         memory: Memory,
+        configure: Configure,
     ) -> Result<Self> {
         let api = runtime.api;
         ensure!(
@@ -67,6 +73,7 @@ impl LoadedModel {
         );
         let create = |options: &SessionOptions| {
             let settings = settings::translate(runtime, options, memory)?;
+            configure(api, &settings)?;
             let (model, settings) = (bytes.as_ptr().cast(), settings.pointer());
             // SAFETY: the session copies what it needs of the bytes and the settings.
             unsafe {
@@ -117,8 +124,13 @@ impl LoadedModel {
         &self,
         feeds: impl Iterator<Item = (&'a CStr, &'a Tensor)>,
     ) -> Result<Vec<Tensor>> {
+        self.guarded(|| self.compute(feeds))
+    }
+
+    /// Does work that runs the model.
+    pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         process::guarded(|| {
-            let outputs = self.compute(feeds);
+            let outputs = work();
             if !self.has_run.load(Ordering::Relaxed) {
                 self.has_run.store(true, Ordering::Relaxed);
                 process::watch_exit();
@@ -138,11 +150,29 @@ impl LoadedModel {
             inputs.push(Input::new(self.runtime, tensor)?);
         }
         let input_values: List<_> = inputs.iter().map(Input::pointer).collect();
+        // SAFETY: there is a name for each value, and both outlive the call.
+        let outputs = unsafe { self.run_raw(&input_names, &input_values)? };
+        let mut tensors = Vec::with_capacity(outputs.len());
+        for (value, name) in outputs.into_iter().zip(&self.outputs) {
+            let in_context =
+                |error: Error| error.context(format_args!("output {:?}", name.to_string_lossy()));
+            tensors.push(values::output(api, value, &inputs).map_err(in_context)?);
+        }
+        Ok(tensors)
+    }
+
+    /// # Safety
+    /// The lists are equally long, and hold live C strings and values.
+    pub(super) unsafe fn run_raw(
+        &self,
+        input_names: &[*const c_char],
+        input_values: &[*const OrtValue],
+    ) -> Result<List<Owned<OrtValue>>> {
+        let api = self.runtime.api;
         let output_names: List<_> = self.outputs.iter().map(|name| name.as_ptr()).collect();
         let mut outputs: List<_> = smallvec![ptr::null_mut(); output_names.len()];
-        // SAFETY: names and values come in lists of the stated lengths, and outlive the call. On
-        // success each output is a new value that the caller owns.
-        let outputs: List<_> = unsafe {
+        // SAFETY: the caller's promise. On success each output is a new value that the caller owns.
+        unsafe {
             call!(api.Run(
                 self.session.pointer(),
                 self.runtime.run_options,
@@ -153,15 +183,8 @@ impl LoadedModel {
                 output_names.len(),
                 outputs.as_mut_ptr(),
             ))?;
-            outputs.iter().map(|&value| Owned::new(value, api.ReleaseValue)).collect()
-        };
-        let mut tensors = Vec::with_capacity(outputs.len());
-        for (value, name) in outputs.into_iter().zip(&self.outputs) {
-            let in_context =
-                |error: Error| error.context(format_args!("output {:?}", name.to_string_lossy()));
-            tensors.push(values::output(api, value, &inputs).map_err(in_context)?);
+            Ok(outputs.iter().map(|&value| Owned::new(value, api.ReleaseValue)).collect())
         }
-        Ok(tensors)
     }
 }
 

@@ -103,8 +103,8 @@ impl Search {
             RuntimeUnavailable,
             "found no usable ONNX Runtime (1.{ORT_API_VERSION} or later). Looked at:\n{}\
              To get one, run `pip install --upgrade onnxruntime` in an active virtual environment, \
-             or `python3 scripts/install_runtime.py` in onnxarray's source. ORT_DYLIB_PATH, if it \
-             is set, must name the library.",
+             or `onnxarray runtime install`, or `python3 scripts/install_runtime.py` in onnxarray's \
+             source. ORT_DYLIB_PATH, if it is set, must name the library.",
             self.0
         )
     }

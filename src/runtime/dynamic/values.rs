@@ -2,7 +2,7 @@
 
 use std::{ptr, slice};
 
-use ort::sys::{ONNXTensorElementDataType, OrtValue};
+use ort::sys::{ONNXTensorElementDataType, OrtTensorTypeAndShapeInfo, OrtValue};
 use smallvec::{SmallVec, smallvec};
 
 use super::api::{Api, Owned, call, get};
@@ -42,7 +42,7 @@ impl Input {
             Owned::new(value?, api.ReleaseValue)
         };
         if tensor.element() == ElementType::Utf8 {
-            write_text(api, &value, tensor.items())?;
+            write_text(api, &value, tensor.items::<String>())?;
         }
         Ok(Self { value, tensor })
     }
@@ -62,8 +62,14 @@ fn c_element(element: ElementType) -> ONNXTensorElementDataType {
 }
 
 /// Fills each item by its length, since `FillStringTensor` stops at a NUL.
-fn write_text(api: Api, value: &Owned<OrtValue>, items: &[String]) -> Result<()> {
-    for (index, item) in items.iter().enumerate().filter(|(_, item)| !item.is_empty()) {
+pub(super) fn write_text(
+    api: Api,
+    value: &Owned<OrtValue>,
+    items: &[impl AsRef<[u8]>],
+) -> Result<()> {
+    for (index, item) in
+        items.iter().map(AsRef::as_ref).enumerate().filter(|(_, item)| !item.is_empty())
+    {
         // SAFETY: the runtime checks the index, and returns a buffer of the length asked for.
         unsafe {
             let buffer =
@@ -90,24 +96,37 @@ pub(super) fn output(api: Api, value: Owned<OrtValue>, inputs: &[Input]) -> Resu
 
 fn describe(api: Api, value: &Owned<OrtValue>) -> Result<(ElementType, Extents)> {
     let value = value.pointer();
-    // SAFETY: the value is live and `dims` has room for its rank. The type is read as an integer,
-    // because a later runtime may have types that the C enum does not.
+    // SAFETY: the value is live, and its description is a new object.
     let (code, dims) = unsafe {
         let is_tensor = !value.is_null() && get!(api.IsTensor(value))? != 0;
         ensure!(is_tensor, DType, "it is not a tensor, and no array holds a sequence or a map");
         let info = get!(api.GetTensorTypeAndShape(value))?;
-        let info = Owned::new(info, api.ReleaseTensorTypeAndShapeInfo);
-        let mut code = 0_i32;
-        call!(api.GetTensorElementType(info.pointer(), (&raw mut code).cast()))?;
-        let mut dims: Dims = smallvec![0; get!(api.GetDimensionsCount(info.pointer()))?];
-        call!(api.GetDimensions(info.pointer(), dims.as_mut_ptr(), dims.len()))?;
-        (code, dims)
+        layout(api, Owned::new(info, api.ReleaseTensorTypeAndShapeInfo).pointer())?
     };
     let element = ElementType::from_code(code).ok_or_else(|| {
         let name = DataType::try_from(code).map_or("unknown", |known| known.as_str_name());
         error!(DType, "its type, {name}, is not supported")
     })?;
     Ok((element, dims.iter().map(|&size| size as usize).collect()))
+}
+
+/// The code of a tensor's element type, and its sizes.
+///
+/// # Safety
+/// `info` is live.
+pub(super) unsafe fn layout(
+    api: Api,
+    info: *const OrtTensorTypeAndShapeInfo,
+) -> Result<(i32, Dims)> {
+    let mut code = 0_i32;
+    // SAFETY: `dims` has room for the rank. The type is read as an integer, because a later runtime
+    // may have types that the C enum does not.
+    unsafe {
+        call!(api.GetTensorElementType(info, (&raw mut code).cast()))?;
+        let mut dims: Dims = smallvec![0; get!(api.GetDimensionsCount(info))?];
+        call!(api.GetDimensions(info, dims.as_mut_ptr(), dims.len()))?;
+        Ok((code, dims))
+    }
 }
 
 /// The items of an output, in the runtime's memory.
@@ -168,17 +187,22 @@ fn booleans(shape: &[usize], bytes: Output<u8>) -> Result<Tensor> {
 }
 
 fn read_text(api: Api, value: &Owned<OrtValue>, shape: &[usize]) -> Result<Tensor> {
-    let (value, mut items) = (value.pointer(), allocate(shape)?);
+    let mut items = allocate(shape)?;
     for index in 0..shape.iter().product() {
-        // SAFETY: the runtime checks the index, and fills the buffer, which has the item's length.
-        let bytes = unsafe {
-            let length = get!(api.GetStringTensorElementLength(value, index))?;
-            let mut bytes = allocate::<u8>(&[length])?;
-            call!(api.GetStringTensorElement(value, length, index, bytes.as_mut_ptr().cast()))?;
-            bytes.set_len(length);
-            bytes
-        };
+        let bytes = read_string(api, value, index)?;
         items.push(String::from_utf8(bytes).map_err(|cause| error!(Value, "it holds {cause}"))?);
     }
     Ok(Tensor::new(shape, items))
+}
+
+pub(super) fn read_string(api: Api, value: &Owned<OrtValue>, index: usize) -> Result<Vec<u8>> {
+    let value = value.pointer();
+    // SAFETY: the runtime checks the index, and fills the buffer, which has the item's length.
+    unsafe {
+        let length = get!(api.GetStringTensorElementLength(value, index))?;
+        let mut bytes = allocate::<u8>(&[length])?;
+        call!(api.GetStringTensorElement(value, length, index, bytes.as_mut_ptr().cast()))?;
+        bytes.set_len(length);
+        Ok(bytes)
+    }
 }

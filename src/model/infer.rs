@@ -1,0 +1,119 @@
+//! Types and shapes from ONNX Runtime, which has a rule for every operator that it can run.
+
+use std::collections::HashSet;
+
+use super::bodies::standalone;
+use super::cut::unused_name;
+use super::flat::{Flat, MAIN, Port};
+use super::types::{self, Types, as_tensor, detail};
+use crate::error::Result;
+use crate::proto::tensor_shape_proto::dimension;
+use crate::proto::{GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, external};
+use crate::runtime::{LoadedModel, SessionOptions};
+
+/// Declares the types and shapes that ONNX Runtime infers for the values of the main graph and of
+/// its bodies. Nothing is run, and nothing else changes.
+///
+/// The other tools then know those types. A body that the runtime cannot load on its own keeps
+/// the types that it has.
+///
+/// Fails as [`validate`](super::validate) does, or if ONNX Runtime is missing or refuses the model.
+/// The external data of initializers need not be loaded.
+///
+/// ```
+/// # use onnxarray::{self as ox, *};
+/// let typed = model::infer_types(&proto::ModelProto::load("tests/models/dense.onnx")?)?;
+/// assert!(model::to_text(&typed)?.contains("product: float32[N, 8]"));
+/// # Ok::<(), ox::Error>(())
+/// ```
+pub fn infer_types(model: &ModelProto) -> Result<ModelProto> {
+    let flat = Flat::new(model)?;
+    let (mut types, mut typed) = (Types::new(&flat), model.clone());
+    for (scope, graph) in flat.graph_scopes() {
+        // What was found in the scopes around may type this one's inputs.
+        types.derive_scope(scope);
+        let found = match ask_runtime(&types, scope, graph) {
+            Err(_) if scope != MAIN => continue,
+            found => found?,
+        };
+        found.into_iter().for_each(|(port, inferred)| types.offer(port, inferred));
+        declare(&types, scope, graph_at(&flat, scope, &mut typed));
+    }
+    Ok(typed)
+}
+
+fn ask_runtime(types: &Types, scope: usize, graph: &GraphProto) -> Result<Vec<(Port, TypeProto)>> {
+    let flat = types.flat;
+    let mut probe = standalone(types, scope, graph)?;
+    let ports: Vec<_> = flat.computed(scope).collect();
+    let graph = probe.graph.get_or_insert_default();
+    drop_large_weights(types, scope, graph);
+    graph.output = ports.iter().map(|&port| types::info(flat.name(port), None)).collect();
+    let mut inferred = output_types(&probe)?;
+
+    // The runtime describes a scalar and a tensor of unknown rank alike. Their shapes differ.
+    let unclear: Vec<_> = (0..ports.len()).filter(|&at| detail(Some(&inferred[at])) == 1).collect();
+    let (graph, stem) = (probe.graph.get_or_insert_default(), unused_name(flat, "shape"));
+    graph.output.clear();
+    for &at in &unclear {
+        let name = unused_name(flat, &format!("{stem}{at}"));
+        graph.output.push(types::info(&name, None));
+        let (op_type, input) = (Some("Shape".into()), vec![flat.name(ports[at]).into()]);
+        graph.node.push(NodeProto { op_type, input, output: vec![name], ..Default::default() });
+    }
+    // A model that imports no standard opset cannot have `Shape`, and its ranks stay unknown.
+    for (at, shape) in unclear.into_iter().zip(output_types(&probe).unwrap_or_default()) {
+        let rank =
+            as_tensor(&shape).and_then(|shape| shape.shape.as_ref()?.dim.first()?.value.as_ref());
+        if let (Some(dimension::Value::DimValue(0)), Some(scalar)) =
+            (rank, as_tensor(&inferred[at]))
+        {
+            inferred[at] = types::tensor(scalar.elem_type(), Some(Default::default()));
+        }
+    }
+    Ok(ports.into_iter().zip(inferred).collect())
+}
+
+fn output_types(probe: &ModelProto) -> Result<Vec<TypeProto>> {
+    if probe.graph.as_ref().is_none_or(|graph| graph.output.is_empty()) {
+        return Ok(Vec::new());
+    }
+    LoadedModel::from_proto(probe, None, &SessionOptions::default().optimize(false))?.output_types()
+}
+
+/// Turns weights into inputs, except those small enough to be shapes or axes.
+fn drop_large_weights(types: &Types, scope: usize, graph: &mut GraphProto) {
+    let inputs: HashSet<_> = graph.input.iter().map(|input| input.name().to_owned()).collect();
+    let is_dropped =
+        |tensor: &mut _| external::is_large(tensor).unwrap_or(true) || tensor.is_external();
+    for tensor in graph.initializer.extract_if(.., is_dropped) {
+        let port =
+            types.flat.resolve(scope, tensor.name()).filter(|_| !inputs.contains(tensor.name()));
+        graph.input.extend(port.map(|port| types.info(port)));
+    }
+}
+
+/// The graph of a scope, in a copy of the model.
+fn graph_at<'a>(flat: &Flat, scope: usize, copy: &'a mut ModelProto) -> &'a mut GraphProto {
+    let Some(owner) = flat.scopes[scope].owner else { return copy.graph.get_or_insert_default() };
+    let vertex = &flat.vertices[owner.vertex];
+    let attributes = graph_at(flat, vertex.scope, copy).node[vertex.position].attribute.iter_mut();
+    let named = attributes.filter(|attribute| attribute.name() == owner.attribute);
+    let mut graphs =
+        named.flat_map(|attribute| attribute.g.iter_mut().chain(&mut attribute.graphs));
+    graphs.nth(owner.index).expect("the copy has the same bodies")
+}
+
+fn declare(types: &Types, scope: usize, graph: &mut GraphProto) {
+    let (flat, mut declared) = (types.flat, HashSet::new());
+    let complete = |info: &mut ValueInfoProto| {
+        if let Some(&port) = flat.scopes[scope].names.get(info.name()) {
+            *info = types.completed(info, port);
+            declared.insert(port);
+        }
+    };
+    graph.output.iter_mut().chain(&mut graph.value_info).for_each(complete);
+    let new =
+        flat.computed(scope).filter(|port| !declared.contains(port) && types.of(*port).is_some());
+    graph.value_info.extend(new.map(|port| types.info(port)));
+}

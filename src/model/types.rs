@@ -1,0 +1,184 @@
+//! The types of values, as far as the model tells them without a runtime.
+
+use std::collections::HashMap;
+
+use super::flat::{Flat, Id, Kind, Port, Weight, attribute, operator};
+use super::normal;
+use crate::proto::tensor_proto::DataType;
+use crate::proto::tensor_shape_proto::{Dimension, dimension};
+use crate::proto::type_proto::{self, Value as Type};
+use crate::proto::{NodeProto, TensorShapeProto, TypeProto, ValueInfoProto};
+
+/// Operators whose first result has the type and shape of their first input.
+const SAME_TYPE: &str = "Abs Acos Acosh Asin Asinh Atan Atanh BatchNormalization BitwiseNot Ceil \
+    Celu Clip Cos Cosh CumSum Dropout Elu Erf Exp Floor Gelu HardSigmoid HardSwish Hardmax Identity \
+    InstanceNormalization LRN LayerNormalization LeakyRelu Log LogSoftmax Mish Neg Not PRelu \
+    Reciprocal Relu Round ScatterElements ScatterND Selu Sigmoid Sign Sin Sinh Softmax Softplus \
+    Softsign Sqrt Tan Tanh Trilu";
+/// Operators whose first result has the element type of their first input.
+const SAME_ELEMENT: &str = "Add AveragePool BitShift BitwiseAnd BitwiseOr BitwiseXor Compress \
+    Concat Conv ConvTranspose DepthToSpace Det Div Einsum Expand Flatten Gather GatherElements \
+    GatherND Gemm GlobalAveragePool GlobalMaxPool MatMul Max MaxPool Mean Min Mod Mul Pad Pow \
+    Range ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin \
+    ReduceProd ReduceSum ReduceSumSquare Reshape Resize Slice SpaceToDepth Split Squeeze Sub Sum \
+    Tile TopK Transpose Unique Unsqueeze";
+const BOOLEAN: &str = "And Equal Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Or Xor";
+const INDEX: &str = "ArgMax ArgMin NonZero Shape Size";
+
+pub(super) struct Types<'a> {
+    pub(super) flat: &'a Flat<'a>,
+    known: HashMap<Port, TypeProto>,
+}
+
+impl<'a> Types<'a> {
+    /// Takes the declared types, and derives what it can of the others by simple rules.
+    pub(super) fn new(flat: &'a Flat<'a>) -> Self {
+        let mut types = Self { flat, known: HashMap::new() };
+        for (index, scope) in flat.scopes.iter().enumerate() {
+            let ends = scope.inputs.iter().chain(&scope.outputs);
+            let ends = ends.filter_map(|&id| flat.vertices[id].terminal()?.info);
+            for info in ends.chain(scope.value_info()) {
+                if let (Some(&port), Some(declared)) =
+                    (flat.scopes[index].names.get(info.name()), &info.r#type)
+                {
+                    types.offer(port, declared.clone());
+                }
+            }
+        }
+        types.derive_all(&flat.order);
+        types
+    }
+
+    /// Applies the rules to a scope again, after more became known.
+    pub(super) fn derive_scope(&mut self, scope: usize) {
+        self.derive_all(&self.flat.scopes[scope].members);
+    }
+
+    fn derive_all(&mut self, vertices: &[Id]) {
+        let flat = self.flat;
+        for port in vertices.iter().flat_map(|&id| flat.results(id)) {
+            self.derive(port).into_iter().for_each(|derived| self.offer(port, derived));
+        }
+    }
+
+    /// Keeps the first of the types that say the most.
+    pub(super) fn offer(&mut self, port: Port, offered: TypeProto) {
+        if detail(Some(&offered)) > detail(self.of(port)) {
+            self.known.insert(port, offered);
+        }
+    }
+
+    pub(super) fn of(&self, port: Port) -> Option<&TypeProto> {
+        self.known.get(&port)
+    }
+
+    pub(super) fn info(&self, port: Port) -> ValueInfoProto {
+        info(self.flat.name(port), self.of(port).cloned())
+    }
+
+    /// An input or output as it is declared, with a better type if there is one.
+    pub(super) fn completed(&self, declared: &ValueInfoProto, port: Port) -> ValueInfoProto {
+        let is_better = detail(self.of(port)) > detail(declared.r#type.as_ref());
+        let r#type = if is_better { self.of(port) } else { declared.r#type.as_ref() };
+        ValueInfoProto { r#type: r#type.cloned(), ..declared.clone() }
+    }
+
+    fn input(&self, id: Id, index: usize) -> Option<&TypeProto> {
+        self.of((*self.flat.vertices[id].inputs.get(index)?)?)
+    }
+
+    fn derive(&self, port: Port) -> Option<TypeProto> {
+        let vertex = &self.flat.vertices[port.vertex];
+        match vertex.kind {
+            Kind::Weight(weight) | Kind::Input(_, Some(weight)) => Some(of_weight(weight)),
+            Kind::Input(..) => {
+                self.parameter(self.flat.scopes[vertex.scope].owner?.vertex, vertex.position)
+            }
+            Kind::Node(node) => self.result(port, node),
+            Kind::Output(_) => None,
+        }
+    }
+
+    /// The type of a body's input. Sizes may change from step to step, so it has no shape.
+    fn parameter(&self, owner: Id, position: usize) -> Option<TypeProto> {
+        let node = self.flat.vertices[owner].node()?;
+        match (operator(node), position) {
+            (("", "Loop", _), 0) => Some(tensor(DataType::Int64 as i32, Some(shape(&[])))),
+            (("", "Loop", _), 1) => Some(tensor(DataType::Bool as i32, Some(shape(&[])))),
+            (("", "Loop" | "Scan", _), _) => {
+                // The first form of `Scan` has one input more than its body.
+                let body = &self.flat.scopes[*self.flat.vertices[owner].bodies.first()?];
+                let extra = node.input.len().saturating_sub(body.inputs.len());
+                shapeless(self.input(owner, position + extra)?)
+            }
+            _ => None,
+        }
+    }
+
+    fn result(&self, Port { vertex: id, slot }: Port, node: &NodeProto) -> Option<TypeProto> {
+        let ("", name, "") = operator(node) else { return None };
+        let is_in = |list: &str| list.split_whitespace().any(|listed| listed == name);
+        let from_body = |skipped: usize| {
+            let body = &self.flat.scopes[*self.flat.vertices[id].bodies.first()?];
+            shapeless(self.of(self.flat.given_by(*body.outputs.get(slot + skipped)?))?)
+        };
+        let of_element = |element: DataType| Some(tensor(element as i32, None));
+        match name {
+            "If" | "Scan" => from_body(0),
+            "Loop" => from_body(1),
+            "Split" => shapeless(self.input(id, 0)?),
+            "TopK" | "Unique" | "MaxPool" if slot > 0 => of_element(DataType::Int64),
+            _ if slot > 0 => None,
+            "Constant" => normal::constant(node).map(of_weight),
+            "Where" | "CastLike" => shapeless(self.input(id, 1)?),
+            "Cast" => {
+                let to = attribute(node, "to")?.i?.try_into().ok()?;
+                Some(tensor(
+                    to,
+                    self.input(id, 0).and_then(as_tensor).and_then(|from| from.shape.clone()),
+                ))
+            }
+            _ if is_in(SAME_TYPE) => self.input(id, 0).cloned(),
+            _ if is_in(SAME_ELEMENT) => shapeless(self.input(id, 0)?),
+            _ if is_in(BOOLEAN) => of_element(DataType::Bool),
+            _ if is_in(INDEX) => of_element(DataType::Int64),
+            _ => None,
+        }
+    }
+}
+
+/// How much a type says: nothing, all but a tensor's rank, or that too.
+pub(super) fn detail(known: Option<&TypeProto>) -> u8 {
+    match known.and_then(|known| known.value.as_ref()) {
+        None => 0,
+        Some(Type::TensorType(tensor)) if tensor.elem_type() == 0 => 0,
+        Some(Type::TensorType(tensor)) if tensor.shape.is_none() => 1,
+        Some(_) => 2,
+    }
+}
+
+pub(super) fn as_tensor(known: &TypeProto) -> Option<&type_proto::Tensor> {
+    if let Some(Type::TensorType(tensor)) = &known.value { Some(tensor) } else { None }
+}
+
+fn shapeless(known: &TypeProto) -> Option<TypeProto> {
+    as_tensor(known).map(|known| tensor(known.elem_type(), None))
+}
+
+pub(super) fn info(name: &str, r#type: Option<TypeProto>) -> ValueInfoProto {
+    ValueInfoProto { name: Some(name.into()), r#type, ..Default::default() }
+}
+
+pub(super) fn tensor(element: i32, shape: Option<TensorShapeProto>) -> TypeProto {
+    let tensor = type_proto::Tensor { elem_type: Some(element), shape };
+    TypeProto { value: Some(Type::TensorType(tensor)), denotation: None }
+}
+
+fn shape(dims: &[i64]) -> TensorShapeProto {
+    let dim = |&size| Dimension { value: Some(dimension::Value::DimValue(size)), denotation: None };
+    TensorShapeProto { dim: dims.iter().map(dim).collect() }
+}
+
+fn of_weight(weight: Weight) -> TypeProto {
+    tensor(weight.data_type(), Some(shape(weight.dims())))
+}
