@@ -9,6 +9,9 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
+from . import _complex as _complex
+from . import extra as extra
+from . import fft as fft
 from ._build import *
 from ._convert import from_numpy_dtype as from_numpy_dtype
 from ._creation import *
@@ -16,6 +19,7 @@ from ._inspection import __array_api_version__ as __array_api_version__
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._native import __version__ as __version__
 from ._native.array import *
+from ._native.complex import *
 from ._native.creation import *
 from ._native.data_types import *
 from ._native.dtype import *

@@ -201,7 +201,8 @@ def _read(data: object, dtype: DType | None) -> Array:
     elif dtype is None and _may_hold_huge_ints(read):
         items = np.asarray(data, dtype=object)
         is_integral = all(isinstance(item, int) for item in items.flat)
-        read = items.astype(np.int64 if is_integral else np.float64)
+        is_complex = any(isinstance(item, complex) for item in items.flat)
+        read = items.astype(np.int64 if is_integral else complex if is_complex else float)
     return from_numpy(read)
 
 
@@ -223,4 +224,6 @@ def _may_hold_huge_ints(read: NDArray[Any]) -> bool:
 
 
 def _holds_numbers(data: NDArray[Any]) -> bool:
-    return data.dtype != object or all(isinstance(item, int | float) for item in data.flat)
+    return data.dtype != object or all(
+        isinstance(item, int | float | complex) for item in data.flat
+    )

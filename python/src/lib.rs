@@ -18,12 +18,15 @@ macro_rules! exports {
 }
 
 mod array;
+mod complex;
 mod creation;
 mod data;
 mod data_types;
 mod dtype;
 mod elementwise;
 mod error;
+mod extra;
+mod fft;
 mod gil;
 mod graph;
 mod index;
@@ -55,11 +58,14 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
     }
     modules! {
         array,
+        complex,
         creation,
         data,
         data_types,
         dtype,
         elementwise,
+        extra,
+        fft,
         graph,
         linear_algebra,
         manipulation,
