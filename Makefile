@@ -19,6 +19,9 @@ PROFILE ?= dev
 EXTENSION := python/onnxarray/_native.abi3.so
 LIBRARY := lib_native.$(if $(filter Darwin,$(shell uname)),dylib,so)
 
+# Every crate, with the features that the examples need.
+WORKSPACE := --workspace --features safetensors
+
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo extension test lint
@@ -30,9 +33,9 @@ demo:
 	cargo run --quiet --example iris
 
 test: $(VENV)/installed $(OLDEST_FOLDER)/installed
-	$(IN_VENV) cargo test --workspace
-	$(ON_OLDEST) cargo test --workspace --lib runtime::
-	$(ON_OLDEST) cargo test --workspace --test cases
+	$(IN_VENV) cargo test $(WORKSPACE)
+	$(ON_OLDEST) cargo test $(WORKSPACE) --lib runtime::
+	$(ON_OLDEST) cargo test $(WORKSPACE) --test cases
 	$(IN_VENV) cargo test --no-default-features --test no_runtime
 	$(IN_VENV) $(MAKE) extension
 	$(IN_VENV) pytest --quiet python/tests
@@ -41,13 +44,13 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 # Builds the extension in place, for use with PYTHONPATH=python. Selecting the whole workspace gives
 # each crate the features that it has in the tests, so that nothing is compiled twice.
 extension:
-	cargo build --workspace --lib --profile $(PROFILE)
+	cargo build $(WORKSPACE) --lib --profile $(PROFILE)
 	rm -f $(EXTENSION)
 	cp $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)/$(LIBRARY) $(EXTENSION)
 
 lint: $(VENV)/installed
 	cargo fmt --all --check
-	$(IN_VENV) cargo clippy --workspace --all-targets -- -D warnings
+	$(IN_VENV) cargo clippy $(WORKSPACE) --all-targets -- -D warnings
 	$(IN_VENV) cargo clippy --no-default-features --all-targets -- -D warnings
 	$(IN_VENV) RUSTDOCFLAGS="-D warnings" cargo doc --no-deps
 	$(IN_VENV) ruff check

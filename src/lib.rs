@@ -23,6 +23,8 @@
 //! Without the default feature `runtime`, the crate still traces and exports.
 
 mod array;
+#[cfg(feature = "safetensors")]
+mod checkpoint;
 mod dtypes;
 mod element;
 mod error;
@@ -44,6 +46,8 @@ pub use array::{
     IntoArray, Kind, Operand, Operation, OptionalOperand, Reduction, Sizes, argument,
     argument_with_origin, build, build_with,
 };
+#[cfg(feature = "safetensors")]
+pub use checkpoint::Checkpoint;
 pub use dtypes::complex;
 pub use dtypes::{TimeUnit, extensions};
 pub use error::{Error, ErrorKind, Result};
