@@ -24,7 +24,7 @@ WORKSPACE := --workspace --features safetensors
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo extension test lint
+.PHONY: conformance demo extension test lint
 
 demo:
 	cargo build --examples
@@ -40,6 +40,13 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) $(MAKE) extension
 	$(IN_VENV) pytest --quiet python/tests
 	$(ON_OLDEST) pytest --quiet python/tests
+
+# The official Array API suite, from the checkout that ARRAY_API_TESTS_DIR names. OPTIONS go to the
+# runner: `make conformance OPTIONS="--mode eager --chapters fft --examples 10"`.
+conformance: $(VENV)/installed
+	$(PIP_INSTALL) --requirement array-api-tests/requirements.txt
+	$(IN_VENV) $(MAKE) extension
+	$(IN_VENV) PYTHONPATH=python python array-api-tests/run.py $(OPTIONS)
 
 # Builds the extension in place, for use with PYTHONPATH=python. Selecting the whole workspace gives
 # each crate the features that it has in the tests, so that nothing is compiled twice.

@@ -1,0 +1,41 @@
+"""One comparison: a piece of Python that runs on NumPy and on onnxarray alike."""
+
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+
+@dataclass
+class Case:
+    #: Statements and a last expression, parted by "; ", on the inputs and the namespace `xp`.
+    code: str
+    inputs: dict[str, np.ndarray]
+    #: The error that floats may have, in units of their precision.
+    ulps: float = 0
+    #: The least magnitude that the error is measured against, where terms cancel.
+    scale: float = 0
+    #: Whether the sign of a zero in the result is specified.
+    zeros_have_signs: bool = True
+    #: Whether the inputs are what fast math assumes.
+    is_ordinary: bool = False
+    #: How many last axes of each input keep their sizes where the others are symbolic.
+    fixed_axes: int = 0
+
+    def __post_init__(self) -> None:
+        self.inputs = {name: np.asarray(x) for name, x in self.inputs.items()}
+
+    def evaluate(self, xp: ModuleType, arrays: dict[str, Any]) -> Any:
+        scope = {"xp": xp, "inf": np.inf, "nan": np.nan, **arrays}
+        statements, _, expression = self.code.rpartition("; ")
+        exec(statements, scope)  # noqa: S102
+        return eval(expression, scope)
+
+    def title(self) -> str:
+        inputs = (f"{name}: {x.dtype} {x.shape}" for name, x in self.inputs.items())
+        return f"{self.code}  [{', '.join(inputs)}]"
+
+    def __str__(self) -> str:
+        small = (f"{name} = {x.tolist()}" for name, x in self.inputs.items() if 0 < x.size <= 12)
+        return "\n    ".join([self.title(), *small])

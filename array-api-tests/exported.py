@@ -1,0 +1,218 @@
+"""An Array API namespace in which every call is exported and run as a model of its own.
+
+The array operands of a call become arguments with symbolic sizes. Each call that goes another way
+is counted in `TALLY`, and one that is not foreseen here fails its test.
+"""
+
+import functools
+import inspect
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import models
+import numpy as np
+import onnxarray as ox
+
+EXPORTED = "exported with symbolic sizes"
+MATRICES_FIXED = "exported with the last two sizes fixed, which tracing needs"
+ALL_FIXED = "exported with fixed sizes, which tracing needs"
+REJECTED = "rejected while tracing with fixed sizes"
+NO_ARRAY = "not exported: the result is not an array"
+FOREIGN = "not exported: the operand is a buffer of another library"
+
+#: The number of calls, by how they went and by the function's name.
+TALLY: Counter[tuple[str, str]] = Counter()
+
+_OPSET = int(os.environ["CONFORMANCE_OPSET"]) if "CONFORMANCE_OPSET" in os.environ else None
+_CONVERSIONS = ["bool", "complex", "float", "index", "int", "dlpack", "dlpack_device"]
+_ARITHMETIC = [
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "matmul",
+    "and",
+    "or",
+    "xor",
+    "lshift",
+    "rshift",
+]
+_OPERATORS = ["abs", "neg", "pos", "invert", "eq", "ne", "lt", "le", "gt", "ge"]
+
+# Equal bytes give an equal session, and the suite's own checks repeat a few models very often.
+_load = functools.lru_cache(maxsize=64)(models.load)
+
+
+class Array:
+    """A value, all of whose operations go through models."""
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __init__(self, value: ox.Array) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        self.value.__array_namespace__(api_version=api_version)
+        return sys.modules[__name__]
+
+    def __getitem__(self, key: Any, /) -> Any:
+        positions = key if isinstance(key, tuple) else (key,)
+        shape: Any = self.value.shape
+        if len(positions) == len(shape) and all(
+            type(position) is int and 0 <= position < size
+            for position, size in zip(positions, shape, strict=True)
+        ):
+            return self._item(positions)
+        return _export("__getitem__", ox.Array.__getitem__, (self, key), {})
+
+    def _item(self, positions: tuple[int, ...]) -> "Array":
+        """The suite reads millions of single items, so their positions are inputs of one model."""
+        TALLY[EXPORTED, "__getitem__"] += 1
+        session, names = _item_reader(self.value.dtype, len(positions))
+        feed = {f"i{axis}": np.array(position) for axis, position in enumerate(positions)}
+        tensors = session.run(names, feed | models.to_tensors("x", self._items))
+        return _wrap(models.from_tensors("out0", dict(zip(names, tensors, strict=True))))
+
+    @functools.cached_property
+    def _items(self) -> np.ndarray:
+        return self.value.unwrap_numpy()
+
+    def _become(self, other: "Array") -> "Array":
+        self.__dict__ = {"value": other.value}
+        return self
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        def assigned(x: ox.Array, key: Any, value: Any) -> ox.Array:
+            x[key] = value
+            return x
+
+        self._become(_export("__setitem__", assigned, (self, key, value), {}))
+
+
+@functools.cache
+def _item_reader(dtype: Any, rank: int) -> tuple[Any, list[str]]:
+    x = ox.argument(shape=models.symbolic("x", [0] * rank), dtype=dtype)
+    positions = {f"i{axis}": ox.argument(shape=(), dtype=ox.int64) for axis in range(rank)}
+    model = models.Traced({"x": x, **positions}, x[tuple(positions.values())]).model
+    return models.load(model.SerializeToString()), [output.name for output in model.graph.output]
+
+
+def _wrap(value: np.ndarray) -> Array:
+    return Array(ox.asarray(value))
+
+
+def _export(name: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    operands = {f"x{i}": x for i, x in enumerate(models.leaves(Array, (args, kwargs)))}
+    values = {key: x._items for key, x in operands.items()}
+
+    def trace(fixed_axes: int) -> tuple[dict[str, ox.Array], Any]:
+        arguments = {
+            key: ox.argument(
+                shape=models.symbolic(key, values[key].shape, fixed_axes), dtype=x.value.dtype
+            )
+            for key, x in operands.items()
+        }
+        # An assignment changes its handle, which must stay the model's argument.
+        handles = (ox.asarray(argument, copy=True) for argument in arguments.values())
+        lazy_args, lazy_kwargs = models.map_leaves(lambda _: next(handles), Array, (args, kwargs))
+        return arguments, function(*lazy_args, **lazy_kwargs)
+
+    # The errors that the standard asks for come from sizes, which a symbolic trace does not have.
+    try:
+        arguments, result = trace(sys.maxsize)
+    except Exception:
+        TALLY[REJECTED, name] += 1
+        raise
+    if not models.leaves(ox.Array, result):
+        TALLY[NO_ARRAY, name] += 1
+        return result
+    way = ALL_FIXED
+    for candidate, fixed_axes in [(EXPORTED, 0), (MATRICES_FIXED, 2)]:
+        try:
+            (arguments, result), way = trace(fixed_axes), candidate
+            break
+        except ValueError:
+            continue
+    TALLY[way, name] += 1
+    traced = models.Traced(arguments, result, opset=_OPSET)
+    outputs = iter(traced.run(_load(traced.model.SerializeToString()), values))
+    return models.map_leaves(lambda _: _wrap(next(outputs)), ox.Array, result)
+
+
+def _exported(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return _export(name, function, args, kwargs)
+
+    return call
+
+
+def _in_place(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def call(self: Array, other: Any) -> Any:
+        return self._become(_export(name, method, (self, other), {}))
+
+    return call
+
+
+def _eager(way: str, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        TALLY[way, name] += 1
+        args, kwargs = models.map_leaves(lambda x: x.value, Array, (args, kwargs))
+        return models.map_leaves(Array, ox.Array, function(*args, **kwargs))
+
+    return call
+
+
+def _define_methods() -> None:
+    def define(make: Callable[..., Any], names: list[str]) -> None:
+        for name in names:
+            setattr(Array, name, make(name, getattr(ox.Array, name)))
+
+    reflected = [f"r{name}" for name in _ARITHMETIC]
+    define(_exported, [f"__{name}__" for name in _OPERATORS + _ARITHMETIC + reflected])
+    define(_exported, ["to_device"])
+    define(_in_place, [f"__i{name}__" for name in _ARITHMETIC])
+    define(functools.partial(_eager, NO_ARRAY), [f"__{name}__" for name in _CONVERSIONS])
+    for name in ["T", "mT"]:
+        setattr(Array, name, property(_exported(name, lambda x, name=name: getattr(x, name))))
+    for name in ["device", "dtype", "ndim", "shape", "size"]:
+        setattr(Array, name, property(lambda x, name=name: getattr(x.value, name)))
+
+
+def _mirror(source: ModuleType, prefix: str = "") -> dict[str, Any]:
+    """The public names of a namespace, with its functions exported."""
+    names = [name for name in dir(source) if name[0] != "_" and name != "Array"]
+    mirror = {name: getattr(source, name) for name in names}
+    for name, member in mirror.items():
+        if name in ["fft", "linalg"]:
+            mirror[name] = ModuleType(name)
+            vars(mirror[name]).update(_mirror(member, f"{name}."))
+        elif inspect.isroutine(member):
+            mirror[name] = _exported(prefix + name, member)
+    return mirror
+
+
+def __getattr__(name: str) -> Any:
+    """Among this module's globals, `all` and `bool` would hide the builtins."""
+    if name not in _NAMESPACE:
+        raise AttributeError(name)
+    return _NAMESPACE[name]
+
+
+_define_methods()
+_NAMESPACE = _mirror(ox)
+from_dlpack = _eager(FOREIGN, "from_dlpack", ox.from_dlpack)
+__array_api_version__ = ox.__array_api_version__
+__array_namespace_info__ = ox.__array_namespace_info__

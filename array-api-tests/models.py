@@ -1,0 +1,100 @@
+"""Runs array code as a user ships it: traced, built, serialized, and loaded by ONNX Runtime."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import onnxarray as ox
+import onnxruntime
+
+Tensors = dict[str, np.ndarray]
+Shape = tuple[int | str, ...]
+
+onnxruntime.set_default_logger_severity(4)
+
+
+def symbolic(name: str, shape: Sequence[int], fixed_axes: int = 0) -> Shape:
+    """A shape in which each axis has a name of its own, apart from the last `fixed_axes`."""
+    named = len(shape) - fixed_axes
+    return tuple(f"{name}_{axis}" if axis < named else size for axis, size in enumerate(shape))
+
+
+def to_tensors(name: str, value: np.ndarray) -> Tensors:
+    """The inputs of a model that stand for an argument."""
+    if value.dtype.kind == "c":
+        return {f"{name}_real": value.real.copy(), f"{name}_imag": value.imag.copy()}
+    return {name: value}
+
+
+def from_tensors(name: str, tensors: Tensors) -> np.ndarray:
+    """The array that some outputs of a model stand for."""
+    if name in tensors:
+        return tensors[name]
+    real, imag = tensors[f"{name}_real"], tensors[f"{name}_imag"]
+    # Arithmetic would mix the parts' infinities and signs.
+    value = np.empty(real.shape, np.result_type(real, np.complex64))
+    value.real, value.imag = real, imag
+    return value
+
+
+def map_leaves(function: Callable[[Any], Any], kind: type | tuple[type, ...], tree: Any) -> Any:
+    """Applies `function` to each instance of `kind` in nested lists, tuples, dicts and slices."""
+    if isinstance(tree, kind):
+        return function(tree)
+    if isinstance(tree, dict):
+        return {key: map_leaves(function, kind, item) for key, item in tree.items()}
+    if isinstance(tree, slice):
+        return slice(*map_leaves(function, kind, (tree.start, tree.stop, tree.step)))
+    if isinstance(tree, list | tuple):
+        items = [map_leaves(function, kind, item) for item in tree]
+        return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
+    return tree
+
+
+def leaves(kind: type | tuple[type, ...], tree: Any) -> list[Any]:
+    found: list[Any] = []
+    map_leaves(found.append, kind, tree)
+    return found
+
+
+def load(model: bytes) -> onnxruntime.InferenceSession:
+    """A session with the default options, so with the whole optimizer."""
+    return onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+
+
+class Traced:
+    """The arrays in a result, as a function of named arguments."""
+
+    def __init__(self, arguments: dict[str, ox.Array], result: Any, **options: Any) -> None:
+        self.outputs = {f"out{i}": array for i, array in enumerate(leaves(ox.Array, result))}
+        self.model = ox.build(arguments, self.outputs, **options)
+
+    def run(self, session: onnxruntime.InferenceSession, values: Tensors) -> list[np.ndarray]:
+        """The outputs, which must have the dtypes and shapes that tracing promised."""
+        feed: Tensors = {}
+        for name, value in values.items():
+            feed |= to_tensors(name, value)
+        names = [output.name for output in self.model.graph.output]
+        tensors = dict(zip(names, session.run(names, feed), strict=True))
+        results = [from_tensors(name, tensors) for name in self.outputs]
+        for array, result in zip(self.outputs.values(), results, strict=True):
+            assert array.dtype == ox.from_numpy_dtype(result.dtype), (
+                f"traced as {array.dtype}, but the model gives {result.dtype}"
+            )
+        self._check_shapes(feed | tensors)
+        return results
+
+    def _check_shapes(self, tensors: Tensors) -> None:
+        sizes: dict[str, int] = {}
+        for port in [*self.model.graph.input, *self.model.graph.output]:
+            shape = tensors[port.name].shape
+            dims = port.type.tensor_type.shape.dim
+            assert len(dims) == len(shape), f"{port.name} has shape {shape}, not rank {len(dims)}"
+            for axis, (dim, size) in enumerate(zip(dims, shape, strict=True)):
+                if dim.dim_param:
+                    promised = sizes.setdefault(dim.dim_param, size)
+                else:
+                    promised = dim.dim_value if dim.HasField("dim_value") else size
+                assert size == promised, (
+                    f"{port.name} has shape {shape}, but axis {axis} was declared as {promised}"
+                )
