@@ -133,7 +133,8 @@ impl Shape {
     }
 
     pub(crate) fn of_extents(extents: &[usize]) -> Self {
-        extents.iter().copied().collect()
+        // The default shares one allocation among all scalars.
+        if extents.is_empty() { Self::default() } else { extents.iter().copied().collect() }
     }
 
     /// The number of items, if the known sizes decide it.

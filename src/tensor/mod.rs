@@ -34,6 +34,7 @@ struct Layout {
 }
 
 enum Buffer<T> {
+    One(T),
     Owned(Vec<T>),
     Borrowed(Box<dyn AsRef<[T]> + Send + Sync>),
 }
@@ -60,7 +61,7 @@ impl Tensor {
     }
 
     pub(crate) fn scalar<T: Primitive>(item: T) -> Self {
-        Self::new(&[], vec![item])
+        Self::from_buffer(T::ELEMENT, &[], &[], Arc::new(Buffer::One(item)))
     }
 
     pub(crate) fn vector<T: Primitive>(items: Vec<T>) -> Self {
@@ -112,6 +113,7 @@ impl Tensor {
     /// The stored items. Call [`dense`](Self::dense) first to get all of them.
     pub(crate) fn items<T: Primitive>(&self) -> &[T] {
         match self.0.buffer.downcast_ref().expect("the caller matches the element type") {
+            Buffer::One(item) => std::slice::from_ref(item),
             Buffer::Owned(items) => items,
             Buffer::Borrowed(owner) => (**owner).as_ref(),
         }
