@@ -24,7 +24,7 @@ WORKSPACE := --workspace --features safetensors
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: conformance demo extension test lint
+.PHONY: conformance demo extension test lint bench runtimes browser release-check
 
 demo:
 	cargo build --examples
@@ -63,6 +63,36 @@ lint: $(VENV)/installed
 	$(IN_VENV) ruff check
 	$(IN_VENV) ruff format --check
 	$(IN_VENV) mypy --strict $(TYPED)
+
+bench: $(VENV)/extra-installed
+	$(IN_VENV) $(MAKE) extension PROFILE=release
+	$(IN_VENV) PYTHONPATH=python python benches/compare.py $(OPTIONS)
+	$(IN_VENV) cargo bench --bench scale --bench api
+
+# The table of cases and the examples' models, on ONNX's reference evaluator and on tract.
+runtimes: MODELS := $(CURDIR)/target/runtimes
+runtimes: $(VENV)/extra-installed
+	rm -rf $(MODELS) && mkdir -p $(MODELS)
+	$(IN_VENV) ONNXARRAY_CASES_DIR=$(MODELS) cargo test $(WORKSPACE) --test cases -- table::
+	for example in mean_drop_outliers iris; do \
+		$(IN_VENV) TMPDIR=$(MODELS) cargo run --quiet --example $$example || exit; \
+	done
+	$(IN_VENV) python scripts/other_runtimes.py $(MODELS)
+
+# Needs npm and chromium.
+browser: SITE := $(CURDIR)/target/browser
+browser: $(VENV)/extra-installed
+	mkdir -p $(SITE) && cp examples/browser/index.html $(SITE)
+	npm install --silent --no-save --prefix $(SITE) onnxruntime-web@1.31.1
+	$(IN_VENV) TMPDIR=$(SITE) cargo run --quiet --example mean_drop_outliers
+	$(IN_VENV) python examples/browser/check.py $(SITE)
+
+release-check: $(VENV)/installed
+	$(IN_VENV) scripts/check_release.sh
+
+$(VENV)/extra-installed: scripts/requirements-extra.txt $(VENV)/installed
+	$(PIP_INSTALL) --requirement $<
+	touch $@
 
 $(VENV)/installed: scripts/requirements.txt
 	$(PYTHON) -m venv $(VENV)

@@ -59,14 +59,14 @@ pub(super) fn reduce<'b>(kind: Reduction, x: Wire<'b>, over: Over<'_>) -> Wire<'
     match kind {
         // 1.22 mistakes an empty list of axes on empty input.
         _ if over.axes.is_empty() => x,
-        Reduction::Sum if element.is_float() => (float_sum(x, over) + 0.0).cast(element),
+        Reduction::Sum if element.is_float() => float_sum(x, over).cast(element),
         Reduction::Sum => integer_sum(x, over),
         Reduction::Prod if element.is_float() => over.apply("ReduceProd", x),
         Reduction::Prod => over.each(x, integer_product),
         Reduction::Mean if x.builder.is_fast() => over.apply("ReduceMean", x),
         // ReduceMean would drift, give 0 for no items, and invite the optimizer to fuse a norm.
         Reduction::Mean => {
-            let sum = float_sum(x, over) + 0.0;
+            let sum = float_sum(x, over);
             (sum / over.count(x).cast(sum.element())).cast(element)
         }
         Reduction::Extreme(kind) => order::extreme(kind, x, over),
@@ -82,11 +82,13 @@ pub(super) fn any<'b>(x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
 
 /// A sum whose error does not grow with its length. It may be wider than `x`.
 pub(super) fn float_sum<'b>(x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
+    // ReduceSum starts from the first item, so negative zeros would add up to one.
+    let from_zero = |x| over.apply("ReduceSum", x) + 0.0;
     if x.builder.is_fast() || over.known_count(x).is_some_and(|count| count <= SHORT_SUM) {
-        return over.apply("ReduceSum", x);
+        return from_zero(x);
     }
     if x.element() == F32 {
-        return over.apply("ReduceSum", x.cast(F64));
+        return from_zero(x.cast(F64));
     }
     // Veltkamp's split leaves 24 bits in `high`, so the sum of up to 2^29 like items is exact, and
     // the errors of the other sum are 2^24 times smaller. What is too large to split goes in `low`.

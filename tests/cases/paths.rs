@@ -4,7 +4,8 @@ use std::process::Command;
 
 use onnxarray::proto::ModelProto;
 use onnxarray::{
-    Array, Complex, DType, Dim, Result, Session, SessionOptions, Shape, argument, build,
+    Array, BuildOptions, Complex, DType, Dim, Result, Session, SessionOptions, Shape, argument,
+    build, build_with,
 };
 
 pub(crate) struct Case {
@@ -27,6 +28,16 @@ impl Case {
         Ok((names, model))
     }
 
+    /// A model without inputs that gives the case's inputs and its expected result.
+    fn data(&self) -> Result<ModelProto> {
+        let inputs =
+            self.inputs.iter().enumerate().map(|(position, input)| (format!("x{position}"), input));
+        let options = BuildOptions::new()
+            .metadata("case", self.name)
+            .metadata("tolerance", self.tolerance.to_string());
+        build_with([], inputs.chain([("y".into(), &self.expected)]), &options)
+    }
+
     fn is_met_by(&self, actual: &Array) -> Result<bool> {
         let expected = &self.expected;
         if (actual.dtype(), actual.shape()) != (expected.dtype(), expected.shape())
@@ -44,7 +55,14 @@ impl Case {
 
 /// Fails with every case and path that is wrong, and has ONNX's checker look at every model.
 pub(crate) fn check(cases: &[Case]) {
-    let folder = tempfile::tempdir().unwrap();
+    // `make runtimes` names a folder in which the models stay, for other runtimes to run.
+    let kept = std::env::var_os("ONNXARRAY_CASES_DIR").map(std::path::PathBuf::from);
+    let parent = kept.clone().unwrap_or_else(std::env::temp_dir);
+    let folder = tempfile::Builder::new()
+        .disable_cleanup(kept.is_some())
+        .prefix("cases")
+        .tempdir_in(parent)
+        .unwrap();
     let fixed: fn(usize, &Array) -> Shape = |_, input| input.shape().clone();
     let symbolic = |position, input: &Array| {
         (0..input.ndim()).map(|axis| Dim::from(&*format!("n{position}_{axis}"))).collect()
@@ -56,6 +74,7 @@ pub(crate) fn check(cases: &[Case]) {
             outcome => failures
                 .push(format!("{} ({path}): {outcome:?}, not {:?}", case.name, case.expected)),
         };
+        case.data().unwrap().save(folder.path().join(format!("{number}-data.onnx"))).unwrap();
         judge("eager", (case.function)(&case.inputs));
         for (sizes, shape) in [("fixed", fixed), ("symbolic", symbolic)] {
             for optimize in [true, false] {

@@ -1,0 +1,175 @@
+"""Scoring a row-wise model on a Dask array or data frame. It needs the extra `onnxarray[dask]`."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+import dask
+import dask.array
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from ._runtime import Session
+
+__all__ = ["map_array", "map_frame"]
+
+Columns = dict[str, NDArray[Any]]
+Model = onnx.ModelProto | bytes | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    """A model on its way to the workers. Equal ones share a session in each process."""
+
+    encoded: bytes = field(compare=False, repr=False)
+    digest: str
+    threads: int
+    providers: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: Model, threads: int, providers: Sequence[str]) -> "_Scorer":
+        if isinstance(model, str | os.PathLike):
+            model = onnx.load(Path(model))
+        encoded = model if isinstance(model, bytes) else model.SerializeToString()
+        return cls(encoded, hashlib.sha256(encoded).hexdigest(), threads, tuple(providers))
+
+    def shipped(self) -> Any:
+        """One key of the task graph, so that each worker receives the model once."""
+        name = f"model-{self.digest}-{self.threads}-{'-'.join(self.providers)}"
+        return dask.delayed(self, name=name, traverse=False)
+
+    def score(self, inputs: Mapping[str, NDArray[Any]]) -> Columns:
+        with _LOADING:
+            session = _session(self)
+        outputs = {name: y.unwrap_numpy() for name, y in session.run(inputs).items()}
+        rows = len(next(iter(inputs.values())))
+        for name, y in outputs.items():
+            if y.shape[:1] != (rows,):
+                raise ValueError(
+                    f"the model is not row-wise: output {name!r} has shape {y.shape} for {rows} rows"
+                )
+        return outputs
+
+
+# Without it, each thread of a worker would load the model on its first task.
+_LOADING = threading.Lock()
+
+
+@lru_cache(maxsize=4)
+def _session(scorer: _Scorer) -> Session:
+    return Session(scorer.encoded, threads=scorer.threads, providers=scorer.providers)
+
+
+def map_array(
+    model: Model,
+    inputs: Mapping[str, dask.array.Array],
+    *,
+    threads: int = 1,
+    providers: Sequence[str] = (),
+) -> dict[str, dask.array.Array]:
+    """The model's outputs on Dask arrays whose first axis is the rows, by name.
+
+    Each worker process loads the model once, with `threads` threads for each run. The model is tried
+    on zero rows now, to learn its outputs' dtypes and shapes. Raises `ValueError` if the inputs
+    differ in their number of rows or an output does not have one row for each.
+    """
+    if not inputs or any(x.ndim == 0 for x in inputs.values()):
+        raise ValueError("map_array needs at least one input, and each needs an axis of rows")
+    scorer = _Scorer.of(model, threads, providers)
+    sizes = next(iter(inputs.values())).chunks[0]
+    blocks = {}
+    for name, x in inputs.items():
+        rows = {} if np.array_equal(x.chunks[0], sizes, equal_nan=True) else {0: sizes}
+        if rows and x.shape[0] != sum(sizes):
+            raise ValueError(f"input {name!r} has {x.shape[0]} rows, not {sum(sizes)}")
+        whole_rows = x.rechunk({**rows, **dict.fromkeys(range(1, x.ndim), -1)})
+        blocks[name] = whole_rows.to_delayed().ravel()
+
+    empty = {name: x._meta.reshape(0, *x.shape[1:]) for name, x in inputs.items()}
+    shipped = scorer.shipped()
+    parts = [
+        dask.delayed(_Scorer.score, pure=True)(shipped, dict(zip(blocks, row, strict=True)))
+        for row in zip(*blocks.values(), strict=True)
+    ]
+
+    def output(name: str, like: NDArray[Any]) -> dask.array.Array:
+        pieces = [dask.delayed(getitem, pure=True)(part, name) for part in parts]
+        return dask.array.concatenate(
+            [
+                dask.array.from_delayed(piece, (size, *like.shape[1:]), meta=like)
+                for piece, size in zip(pieces, sizes, strict=True)
+            ]
+        )
+
+    return {name: output(name, like) for name, like in scorer.score(empty).items()}
+
+
+def map_frame(
+    model: Model,
+    frame: Any,
+    inputs: Mapping[str, str | list[str]] | None = None,
+    *,
+    threads: int = 1,
+    providers: Sequence[str] = (),
+) -> Any:
+    """The model's outputs on a Dask data frame, as a frame with the same index.
+
+    `inputs` gives each input of the model a column, or a list of columns for a matrix. By default
+    each column is the input of its name. A column of a pandas dtype with missing values is a
+    nullable input. An output `y` of rank 2 becomes the columns `y_0`, `y_1` and so on. Otherwise
+    it is like `map_array`.
+    """
+    scorer = _Scorer.of(model, threads, providers)
+    sources = dict(inputs or {name: name for name in frame.columns})
+    like = _score_frame(frame._meta, scorer, sources)
+    return frame.map_partitions(_score_frame, scorer.shipped(), sources, meta=like)
+
+
+def _score_frame(part: Any, scorer: _Scorer, sources: Mapping[str, str | list[str]]) -> Any:
+    import pandas
+
+    def read(source: str | list[str]) -> NDArray[Any]:
+        if isinstance(source, str):
+            return _from_pandas(part[source], pandas.NA)
+        columns = [read(column) for column in source]
+        is_masked = any(map(np.ma.isMaskedArray, columns))
+        return np.asanyarray((np.ma.stack if is_masked else np.stack)(columns, axis=1))
+
+    columns = {}
+    for name, y in scorer.score({name: read(source) for name, source in sources.items()}).items():
+        if y.ndim > 2:
+            raise ValueError(f"output {name!r} has rank {y.ndim}, which no frame holds")
+        named = {name: y} if y.ndim == 1 else {f"{name}_{i}": y[:, i] for i in range(y.shape[1])}
+        for label, column in named.items():
+            if label in columns:
+                raise ValueError(f"two outputs would be the column {label!r}")
+            columns[label] = _to_pandas(column, pandas)
+    return pandas.DataFrame(columns, index=part.index)
+
+
+def _from_pandas(column: Any, missing: object) -> NDArray[Any]:
+    """Only the dtype decides whether it is nullable, so that all partitions agree."""
+    is_text = column.dtype.kind in "OU"
+    dtype = np.dtype(str) if is_text else getattr(column.dtype, "numpy_dtype", column.dtype)
+    mask = column.isna().to_numpy()
+    if getattr(column.dtype, "na_value", None) is missing:
+        blank = "" if is_text else np.zeros((), dtype)[()]
+        return np.ma.masked_array(column.to_numpy(na_value=blank).astype(dtype), mask)
+    if is_text and mask.any():
+        raise ValueError(f"column {column.name!r} has missing text; give it the dtype 'string'")
+    return np.asarray(column.to_numpy().astype(dtype))
+
+
+def _to_pandas(column: NDArray[Any], pandas: Any) -> Any:
+    if not np.ma.isMaskedArray(column):
+        return column
+    nullable = pandas.array(np.ma.getdata(column))
+    nullable[np.ma.getmaskarray(column)] = None
+    return nullable
