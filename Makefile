@@ -35,8 +35,8 @@ demo:
 test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) cargo test $(WORKSPACE)
 	$(ON_OLDEST) cargo test $(WORKSPACE) --lib runtime::
-	$(ON_OLDEST) cargo test $(WORKSPACE) --test cases
-	$(IN_VENV) cargo test --no-default-features --test no_runtime
+	$(ON_OLDEST) cargo test $(WORKSPACE) --test cases --test embedding
+	$(IN_VENV) cargo test --no-default-features --test no_runtime --example formula
 	$(IN_VENV) $(MAKE) extension
 	$(IN_VENV) pytest --quiet python/tests
 	$(ON_OLDEST) pytest --quiet python/tests

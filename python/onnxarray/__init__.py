@@ -13,8 +13,10 @@ from . import _complex as _complex
 from . import extra as extra
 from . import fft as fft
 from ._build import *
+from ._control import *
 from ._convert import from_numpy_dtype as from_numpy_dtype
 from ._creation import *
+from ._embedding import *
 from ._inspection import __array_api_version__ as __array_api_version__
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._native import __version__ as __version__

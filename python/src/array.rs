@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::control::current_closure;
 use crate::data::python;
 use crate::prelude::*;
 
@@ -13,11 +14,15 @@ use crate::prelude::*;
 ///
 /// Assignment and the in-place operators change this object alone: no array is a view of another.
 #[pyclass(name = "Array", module = "onnxarray", frozen, weakref, mapping)]
-pub(crate) struct Handle(Mutex<ox::Array>);
+pub(crate) struct Handle {
+    array: Mutex<ox::Array>,
+    /// The branch or loop body that it was made in.
+    closure: u64,
+}
 
 impl Handle {
     fn lock(&self) -> MutexGuard<'_, ox::Array> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.array.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// What it holds now. Work is done on this copy, so the lock is never held for long.
@@ -25,8 +30,16 @@ impl Handle {
         Array(self.lock().clone())
     }
 
-    pub(crate) fn rebind(&self, array: Array) {
+    /// A branch or a body is called once however often it runs, so it may change only its own arrays.
+    pub(crate) fn rebind(&self, array: Array) -> PyResult<()> {
+        if self.closure < current_closure() {
+            return Err(PyTypeError::new_err(
+                "a branch or a loop's body cannot change an array that was made outside of it; \
+                 change a copy, `x.copy()`, and return that",
+            ));
+        }
         let _dropped_after_the_lock = std::mem::replace(&mut *self.lock(), array.0);
+        Ok(())
     }
 }
 
@@ -63,7 +76,7 @@ impl<'py> IntoPyObject<'py> for Array {
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        Bound::new(py, Handle(Mutex::new(self.0)))
+        Bound::new(py, Handle { array: Mutex::new(self.0), closure: current_closure() })
     }
 }
 

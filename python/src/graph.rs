@@ -10,7 +10,7 @@ use crate::parameters::choice;
 use crate::prelude::*;
 
 /// A size of an argument: a number, a name, or `None`.
-struct Dim(ox::Dim);
+pub(crate) struct Dim(pub(crate) ox::Dim);
 
 impl FromPyObject<'_, '_> for Dim {
     type Error = PyErr;
@@ -30,9 +30,9 @@ impl FromPyObject<'_, '_> for Dim {
     }
 }
 
-type Named = Vec<(String, Array)>;
+pub(crate) type Named = Vec<(String, Array)>;
 
-fn borrowed(arrays: &Named) -> impl Iterator<Item = (&String, &ox::Array)> {
+pub(crate) fn borrowed(arrays: &Named) -> impl Iterator<Item = (&String, &ox::Array)> {
     arrays.iter().map(|(name, array)| (name, &array.0))
 }
 

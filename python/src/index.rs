@@ -125,8 +125,7 @@ impl Handle {
         self.rebind(compute(&[&x, &key, &value], || {
             let mut changed = x.0.clone();
             changed.set(key.entries.clone(), value.beside(Some(x.dtype()))?).map(|()| changed)
-        })?);
-        Ok(())
+        })?)
     }
 
     fn __len__(&self) -> PyResult<usize> {

@@ -19,11 +19,13 @@ macro_rules! exports {
 
 mod array;
 mod complex;
+mod control;
 mod creation;
 mod data;
 mod data_types;
 mod dtype;
 mod elementwise;
+mod embedding;
 mod error;
 mod extra;
 mod fft;
@@ -59,11 +61,13 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
     modules! {
         array,
         complex,
+        control,
         creation,
         data,
         data_types,
         dtype,
         elementwise,
+        embedding,
         extra,
         fft,
         graph,

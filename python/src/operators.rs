@@ -119,8 +119,7 @@ impl Handle {
             compute(&[&result], || ox::astype(&result, own))?
         } else {
             return Err(PyTypeError::new_err(refusal("dtype", &own, &wider)));
-        });
-        Ok(())
+        })
     }
 }
 

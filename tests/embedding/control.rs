@@ -107,6 +107,20 @@ fn loops_nest_and_capture_from_every_level() {
 }
 
 #[test]
+fn a_dtype_with_fields_is_carried_whole() {
+    let turns = |x: &[Array]| {
+        let step = |z: Array, turn: Array| {
+            let z =
+                cond(&turn, || multiply(&z, asarray(Complex::new(0.0, 1.0))?), || Ok(z.clone()))?;
+            Ok((z.clone(), z))
+        };
+        let (_, zs) = scan(step, asarray(Complex::new(3.0, 4.0))?, x[0].clone())?;
+        Ok(zs.fields())
+    };
+    check(turns, &arrays![[true, false, true]], &arrays![[-4.0, -4.0, -3.0], [3.0, 3.0, -4.0]]);
+}
+
+#[test]
 fn names_of_sizes_survive() -> Result<()> {
     let x = argument(shape!["N", "M"], DType::FLOAT32)?;
     let flag = argument(shape![], DType::BOOL)?;

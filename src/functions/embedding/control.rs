@@ -275,3 +275,26 @@ fn arrays(like: &[Array], vars: Vec<Var>) -> Vec<Array> {
     let mut next = |_: &Var| vars.next().expect("there is an output for each field");
     like.iter().map(|array| array.map_vars(&mut next)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lower::lower_values;
+    use crate::{asarray, exp};
+
+    #[test]
+    fn a_composite_is_one_program_whatever_the_sizes_and_values() -> Result<()> {
+        let key = |items: Vec<f64>, limit: f64| -> Result<u128> {
+            let (x, limit) = (asarray(items)?, asarray(limit)?);
+            let y = recording(|| {
+                let grown = while_loop(|x| x.sum(..)?.less(&limit), |x| exp(&x), exp(&x)?)?;
+                let (_, items) = scan(|(), item: Array| Ok(((), item * &limit)), (), grown)?;
+                cond(&items.any(..)?, || exp(&items), || Ok(x.clone()))
+            })?;
+            assert!(!y.is_lazy() && y.primitive()?.tensor().is_none());
+            Ok(lower_values(&[y.primitive()?])?.hash())
+        };
+        assert_eq!(key(vec![2.0, 3.0], 7.0)?, key(vec![4.0, 5.0, 6.0], 9.0)?);
+        Ok(())
+    }
+}

@@ -7,9 +7,10 @@ use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::messages::{constant_of, declared_rank, digest, forget_names, plain_node, port};
+use super::messages::{constant_of, declared_rank, digest, forget_names, nested, plain_node, port};
 use super::{Fragment, Imports, Shared, Weight, catalog, types};
 use crate::error::{Result, ensure, error};
+use crate::proto::attribute_proto::AttributeType;
 use crate::proto::{
     AttributeProto, FunctionProto, GraphProto, NodeProto, OperatorSetIdProto, TensorProto,
     ValueInfoProto,
@@ -174,10 +175,9 @@ impl<'m> Importer<'m> {
         for sparse in &graph.sparse_initializer {
             let old = sparse.values.as_ref().map_or("", TensorProto::name);
             let name = self.fresh(old);
-            let kind = crate::proto::attribute_proto::AttributeType::SparseTensor;
             let value = AttributeProto {
                 sparse_tensor: Some(sparse.clone()),
-                ..super::attribute("sparse_value", kind)
+                ..super::attribute("sparse_value", AttributeType::SparseTensor)
             };
             new.node
                 .push(NodeProto { attribute: vec![value], ..plain_node("Constant", &[], &name) });
@@ -290,7 +290,12 @@ impl<'m> Importer<'m> {
         let source = match (frame.given.iter().find(is_meant), frame.defaults.iter().find(is_meant))
         {
             _ if old.ref_attr_name().is_empty() => old,
-            (Some(given), _) => return Ok(named(given.clone())),
+            (Some(given), _) => {
+                self.count_copies(
+                    given.g.iter().chain(&given.graphs).flat_map(|graph| &graph.node),
+                )?;
+                return Ok(named(given.clone()));
+            }
             (None, Some(default)) => default,
             (None, None) => return Ok(None),
         };
@@ -302,6 +307,16 @@ impl<'m> Importer<'m> {
         Ok(named(new))
     }
 
+    fn count_copies<'a>(&mut self, nodes: impl IntoIterator<Item = &'a NodeProto>) -> Result<()> {
+        self.expanded_nodes += nodes.into_iter().flat_map(nested).count();
+        ensure!(
+            self.expanded_nodes <= MOST_EXPANDED_NODES,
+            Model,
+            "the functions expand to more than {MOST_EXPANDED_NODES} nodes"
+        );
+        Ok(())
+    }
+
     /// Adds the nodes of a function, and returns the names of its outputs.
     fn expand(
         &mut self,
@@ -309,12 +324,7 @@ impl<'m> Importer<'m> {
         call: NodeProto,
         nodes: &mut Vec<NodeProto>,
     ) -> Result<Vec<String>> {
-        self.expanded_nodes += function.node.len();
-        ensure!(
-            self.expanded_nodes <= MOST_EXPANDED_NODES,
-            Model,
-            "the functions expand to more than {MOST_EXPANDED_NODES} nodes"
-        );
+        self.count_copies(&function.node)?;
         let mut frame = Frame {
             opsets: &function.opset_import,
             given: call.attribute,
