@@ -33,6 +33,7 @@ pub mod extra;
 pub mod fft;
 mod functions;
 mod graph;
+pub mod linalg;
 mod lower;
 pub mod model;
 pub mod proto;

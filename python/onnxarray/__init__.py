@@ -12,6 +12,7 @@ from math import pi as pi
 from . import _complex as _complex
 from . import extra as extra
 from . import fft as fft
+from . import linalg as linalg
 from ._build import *
 from ._control import *
 from ._convert import from_numpy_dtype as from_numpy_dtype

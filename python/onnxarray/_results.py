@@ -20,3 +20,24 @@ class UniqueCounts(NamedTuple):
 class UniqueInverse(NamedTuple):
     values: Array
     inverse_indices: Array
+
+
+class Eigen(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class QR(NamedTuple):
+    Q: Array
+    R: Array
+
+
+class SignedLogDet(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+class SVD(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array

@@ -32,6 +32,7 @@ mod fft;
 mod gil;
 mod graph;
 mod index;
+mod linalg;
 mod linear_algebra;
 mod manipulation;
 mod operand;
@@ -71,6 +72,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         extra,
         fft,
         graph,
+        linalg,
         linear_algebra,
         manipulation,
         searching,
