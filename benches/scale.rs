@@ -6,8 +6,12 @@ use std::time::Instant;
 
 use onnxarray::{Array, DType, argument, asarray, build, shape, sin};
 
-/// A chain in which every third operation has a constant of its own.
 fn chain(x: &Array, nodes: usize) -> onnxarray::Result<Array> {
+    (0..nodes).try_fold(x.clone(), |y, node| if node % 2 == 0 { sin(&y) } else { Ok(y * x) })
+}
+
+/// Two in three operations have a scalar, and one in three a scalar that no other has.
+fn chain_with_scalars(x: &Array, nodes: usize) -> onnxarray::Result<Array> {
     (0..nodes).try_fold(x.clone(), |x, node| match node % 3 {
         0 => sin(&x),
         1 => Ok(x * 0.5),
@@ -24,7 +28,11 @@ fn dense_layers(x: &Array, mebibytes: usize) -> onnxarray::Result<Array> {
 fn measure(kind: &str, size: usize) -> Result<(), Box<dyn Error>> {
     let start = Instant::now();
     let x = argument(shape!["N", 1024], DType::FLOAT32)?;
-    let y = if kind == "nodes" { chain(&x, size)? } else { dense_layers(&x, size)? };
+    let y = match kind {
+        "nodes" => chain(&x, size)?,
+        "nodes with scalars" => chain_with_scalars(&x, size)?,
+        _ => dense_layers(&x, size)?,
+    };
     let bytes = build([("x", &x)], [("y", &y)])?.to_bytes()?;
     let seconds = start.elapsed().as_secs_f64();
     println!(
@@ -48,9 +56,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         return measure(kind, size.parse()?);
     }
     println!("| Model | Trace, build and encode | Peak memory | File |\n|---|---|---|---|");
-    for row in
-        [["nodes", "10000"], ["nodes", "100000"], ["nodes", "1000000"], ["MiB of weights", "1024"]]
-    {
+    for row in [
+        ["nodes", "10000"],
+        ["nodes", "100000"],
+        ["nodes", "1000000"],
+        ["nodes with scalars", "1000000"],
+        ["MiB of weights", "1024"],
+    ] {
         assert!(Command::new(std::env::current_exe()?).args(row).status()?.success());
     }
     Ok(())

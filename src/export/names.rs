@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// Makes names from hashes, avoiding each other and the caller's.
 pub(super) struct Namer<'a> {
     reserved: FxHashSet<&'a str>,
-    /// The hash that each short form stands for.
-    abbreviations: FxHashMap<u32, u128>,
+    /// The rest of the hash that each short form stands for, in words that need no padding.
+    abbreviations: FxHashMap<u32, [u32; 3]>,
 }
 
 impl<'a> Namer<'a> {
@@ -15,8 +15,8 @@ impl<'a> Namer<'a> {
     }
 
     pub(super) fn name(&mut self, kind: &str, hash: u128) -> String {
-        let short = (hash >> 96) as u32;
-        let is_free = *self.abbreviations.entry(short).or_insert(hash) == hash;
+        let [short, rest @ ..] = [96, 64, 32, 0].map(|shift| (hash >> shift) as u32);
+        let is_free = *self.abbreviations.entry(short).or_insert(rest) == rest;
         let mut name =
             if is_free { format!("{kind}_{short:08x}") } else { format!("{kind}_{hash:032x}") };
         while self.reserved.contains(name.as_str()) {
