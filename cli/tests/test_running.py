@@ -60,10 +60,15 @@ def test_random_inputs_follow_the_seed_the_sizes_and_the_range():
     assert timing["runs"] == 4 and 0 < timing["min"] <= timing["median"] <= timing["max"]
 
 
-@pytest.mark.parametrize("dtype", ["bfloat16", "float8e4m3fn", "int4", "uint4", "float16", "bool"])
+@pytest.mark.parametrize(
+    "dtype", ["bfloat16", "float8e4m3fn", "float8e8m0", "int4", "uint4", "int2", "uint2", "bool"]
+)
 def test_narrow_types_pass_through_the_runtime(dtype):
-    model = parse(f"g ({dtype}[5] x) => (float[5] y) {{ y = Cast<to = 1>(x) }}", '"" : 23', 11)
+    code = onnx.TensorProto.DataType.Value(dtype.upper())
+    nodes = f"y = Cast<to = 1>(x) z = Cast<to = {code}>(y)"
+    model = parse(f"g ({dtype}[5] x) => (float[5] y, {dtype}[5] z) {{ {nodes} }}", '"" : 25', 13)
     call("run", save(model), "-o", "run")
+    assert_array_equal(array_in("run/output_1.pb"), array_in("run/input_0.pb"), strict=True)
     assert_array_equal(array_in("run/output_0.pb"), array_in("run/input_0.pb").astype("f"))
 
 
@@ -85,6 +90,12 @@ def test_optionals_sequences_and_text_are_saved_as_onnx_reads_them():
         assert_array_equal(given, returned)
     absent = onnx.OptionalProto.FromString(Path("case/test_data_set_0/output_3.pb").read_bytes())
     assert numpy_helper.to_optional(absent) is None
+
+
+def test_a_sequence_can_be_empty():
+    Path("s.pb").write_bytes(onnx.SequenceProto(elem_type=1).SerializeToString())
+    model = save("g (seq(int32) s) => (int64 n) { n = SequenceLength(s) }")
+    assert report("run", model, "-i", "s.pb")["outputs"][0]["items"] == [0]
 
 
 def test_the_test_data_of_the_onnx_package_passes():

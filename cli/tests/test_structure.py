@@ -195,6 +195,14 @@ def test_expose_gives_the_types_that_onnx_infers():
     assert 'no value "absent"' in refusal("expose", "model.onnx", "absent", "-o", "out.onnx")
 
 
+def test_a_rank_survives_a_reshape_to_a_computed_shape():
+    text = """g (float[A, B] x, int64[2] sizes) => (float[?, 3] y) <float[1, 3] w = {1, 2, 3}> {
+        r = Reshape(x, sizes) m = MatMul(r, w) y = Neg(m)
+    }"""
+    call("expose", save(parse(text, '"" : 11')), "-o", "out.onnx")
+    assert report("inspect", "out.onnx")["outputs"][2]["type"] == "float32[?, 3]"
+
+
 def test_extract_keeps_what_bodies_capture():
     call("extract", save(NESTED), "--from", "scaled", "--to", "y", "-o", "part.onnx")
     onnx.checker.check_model("part.onnx", full_check=True)

@@ -13,6 +13,7 @@ from . import _complex as _complex
 from . import extra as extra
 from . import fft as fft
 from . import linalg as linalg
+from . import model as model
 from ._build import *
 from ._control import *
 from ._convert import from_numpy_dtype as from_numpy_dtype

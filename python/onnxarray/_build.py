@@ -1,5 +1,6 @@
 """A model's inputs, and the model that computes arrays from them."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
@@ -37,11 +38,14 @@ def build(
     opset: int | None = None,
     math: Literal["exact", "fast"] = "exact",
     metadata: Mapping[str, str] | None = None,
+    path: str | os.PathLike[str] | None = None,
 ) -> "onnx.ModelProto":
     """The model that computes `outputs` from `inputs`, with their names and in their order.
 
     `drop_unused` leaves out the inputs that no output depends on. The opset is 21 by default.
     Fast math assumes finite floats, and integers that neither overflow nor divide by zero.
+    With `path`, the model is also saved there. One of 2 GiB or more needs that: its weights go to
+    `path.data`, and it is returned without them loaded.
 
     Raises `ValueError` if a name is empty or used twice, an input is not an `argument`, or an
     output depends on an argument that is not among the inputs.
@@ -56,6 +60,7 @@ def build(
             opset,
             math,
             list((metadata or {}).items()),
+            path,
         )
     )
     return model

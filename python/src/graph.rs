@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use onnxarray::proto::ModelProto;
 use pyo3::exceptions::{PyTypeError, PyValueError};
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::PyString;
 
 use crate::parameters::choice;
 use crate::prelude::*;
@@ -43,15 +43,15 @@ fn argument(shape: Vec<Dim>, dtype: DType, origin: &str) -> PyResult<Array> {
 }
 
 #[pyfunction]
-fn build<'py>(
-    py: Python<'py>,
+fn build(
     inputs: Named,
     outputs: Named,
     drop_unused: bool,
     opset: Option<u32>,
     math: &str,
     metadata: Vec<(String, String)>,
-) -> PyResult<Bound<'py, PyBytes>> {
+    path: Option<PathBuf>,
+) -> PyResult<Vec<u8>> {
     let math = choice("math", math, &[("exact", ox::Math::Exact), ("fast", ox::Math::Fast)])?;
     let mut options = ox::BuildOptions::new().drop_unused(drop_unused).math(math);
     if let Some(opset) = opset {
@@ -60,9 +60,18 @@ fn build<'py>(
     for (key, value) in metadata {
         options = options.metadata(key, value);
     }
-    let bytes =
-        detached(|| ox::build_with(borrowed(&inputs), borrowed(&outputs), &options)?.to_bytes())?;
-    Ok(PyBytes::new(py, &bytes))
+    detached(|| deliver(&ox::build_with(borrowed(&inputs), borrowed(&outputs), &options)?, path))
+}
+
+/// A model's bytes, after saving it if there is a path. One that is too large for a message is
+/// given as it was saved, without its external data.
+pub(crate) fn deliver(model: &ModelProto, path: Option<PathBuf>) -> ox::Result<Vec<u8>> {
+    let advise = |error: ox::Error| {
+        ox::Error::new(error.kind(), format!("{error}; pass `path` to save it with external data"))
+    };
+    let Some(path) = path else { return model.to_bytes().map_err(advise) };
+    model.save(&path)?;
+    model.to_bytes().or_else(|_| ModelProto::load_without_external_data(path)?.to_bytes())
 }
 
 /// A model as a parameter: its bytes, its path, or an `onnx.ModelProto`.

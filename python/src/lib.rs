@@ -35,6 +35,8 @@ mod index;
 mod linalg;
 mod linear_algebra;
 mod manipulation;
+mod model;
+mod model_runs;
 mod operand;
 mod operators;
 mod parameters;
@@ -75,6 +77,8 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         linalg,
         linear_algebra,
         manipulation,
+        model,
+        model_runs,
         searching,
         statistics,
     }

@@ -7,9 +7,11 @@ use super::cut::unused_name;
 use super::flat::{Flat, MAIN, Port};
 use super::types::{self, Types, as_tensor, detail};
 use crate::error::Result;
-use crate::proto::tensor_shape_proto::dimension;
 use crate::proto::{GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, external};
 use crate::runtime::{LoadedModel, SessionOptions};
+
+/// How often the runtime is asked about one graph.
+const ROUNDS: usize = 3;
 
 /// Declares the types and shapes that ONNX Runtime infers for the values of the main graph and of
 /// its bodies. Nothing is run, and nothing else changes.
@@ -32,11 +34,21 @@ pub fn infer_types(model: &ModelProto) -> Result<ModelProto> {
     for (scope, graph) in flat.graph_scopes() {
         // What was found in the scopes around may type this one's inputs.
         types.derive_scope(scope);
-        let found = match ask_runtime(&types, scope, graph) {
-            Err(_) if scope != MAIN => continue,
-            found => found?,
-        };
-        found.into_iter().for_each(|(port, inferred)| types.offer(port, inferred));
+        let mut asked = graph.clone();
+        for round in 0..ROUNDS {
+            let found = match ask_runtime(&types, scope, &asked) {
+                Err(_) if scope != MAIN || round > 0 => break,
+                found => found?,
+            };
+            let ranked = found.iter().filter(|(_, inferred)| detail(Some(inferred)) == 2).count();
+            found.into_iter().for_each(|(port, inferred)| types.prefer(port, inferred));
+            // The rules know some ranks that the runtime does not, from which it can then go on.
+            types.derive_scope(scope);
+            if types.ranked(scope) == ranked {
+                break;
+            }
+            declare(&types, scope, &mut asked);
+        }
         declare(&types, scope, graph_at(&flat, scope, &mut typed));
     }
     Ok(typed)
@@ -48,6 +60,7 @@ fn ask_runtime(types: &Types, scope: usize, graph: &GraphProto) -> Result<Vec<(P
     let ports: Vec<_> = flat.computed(scope).collect();
     let graph = probe.graph.get_or_insert_default();
     drop_large_weights(types, scope, graph);
+    graph.value_info.append(&mut graph.output);
     graph.output = ports.iter().map(|&port| types::info(flat.name(port), None)).collect();
     let mut inferred = output_types(&probe)?;
 
@@ -63,11 +76,7 @@ fn ask_runtime(types: &Types, scope: usize, graph: &GraphProto) -> Result<Vec<(P
     }
     // A model that imports no standard opset cannot have `Shape`, and its ranks stay unknown.
     for (at, shape) in unclear.into_iter().zip(output_types(&probe).unwrap_or_default()) {
-        let rank =
-            as_tensor(&shape).and_then(|shape| shape.shape.as_ref()?.dim.first()?.value.as_ref());
-        if let (Some(dimension::Value::DimValue(0)), Some(scalar)) =
-            (rank, as_tensor(&inferred[at]))
-        {
+        if let (Some(0), Some(scalar)) = (types::length(&shape), as_tensor(&inferred[at])) {
             inferred[at] = types::tensor(scalar.elem_type(), Some(Default::default()));
         }
     }

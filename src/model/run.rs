@@ -164,8 +164,10 @@ impl Runner {
         repeats: usize,
         timed: &mut dyn FnMut(Duration),
     ) -> Result<Vec<NamedValue>> {
-        let wanted = inputs.iter().filter(|input| self.inputs.all.contains_key(&input.name));
-        let feeds: Vec<_> = wanted.map(|input| (&*input.name, &input.value)).collect();
+        let feeds = inputs
+            .iter()
+            .filter_map(|input| Some((&self.inputs.all.get(&input.name)?.0, &input.value)));
+        let feeds: Vec<_> = feeds.collect();
         let outputs = self.loaded.run_values(&feeds, repeats, timed)?;
         let name = |(name, value): (&String, _)| {
             Ok(NamedValue::new(name, as_declared(value, self.outputs.declared(name)?)))

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::flat::{Flat, Id, Kind, Port, Weight, attribute, operator};
 use super::normal;
+use crate::proto::items::MAX_RANK;
 use crate::proto::tensor_proto::DataType;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::type_proto::{self, Value as Type};
@@ -20,7 +21,7 @@ const SAME_ELEMENT: &str = "Add AveragePool BitShift BitwiseAnd BitwiseOr Bitwis
     Concat Conv ConvTranspose DepthToSpace Det Div Einsum Expand Flatten Gather GatherElements \
     GatherND Gemm GlobalAveragePool GlobalMaxPool MatMul Max MaxPool Mean Min Mod Mul Pad Pow \
     Range ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin \
-    ReduceProd ReduceSum ReduceSumSquare Reshape Resize Slice SpaceToDepth Split Squeeze Sub Sum \
+    ReduceProd ReduceSum ReduceSumSquare Resize Slice SpaceToDepth Split Squeeze Sub Sum \
     Tile TopK Transpose Unique Unsqueeze";
 const BOOLEAN: &str = "And Equal Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Or Xor";
 const INDEX: &str = "ArgMax ArgMin NonZero Shape Size";
@@ -49,6 +50,11 @@ impl<'a> Types<'a> {
         types
     }
 
+    /// How many of a scope's results have a known rank.
+    pub(super) fn ranked(&self, scope: usize) -> usize {
+        self.flat.computed(scope).filter(|&port| detail(self.of(port)) == 2).count()
+    }
+
     /// Applies the rules to a scope again, after more became known.
     pub(super) fn derive_scope(&mut self, scope: usize) {
         self.derive_all(&self.flat.scopes[scope].members);
@@ -61,8 +67,15 @@ impl<'a> Types<'a> {
         }
     }
 
+    /// Takes a type from a better source than the rules, unless it says less.
+    pub(super) fn prefer(&mut self, port: Port, inferred: TypeProto) {
+        if detail(Some(&inferred)) >= detail(self.of(port)).max(1) {
+            self.known.insert(port, inferred);
+        }
+    }
+
     /// Keeps the first of the types that say the most.
-    pub(super) fn offer(&mut self, port: Port, offered: TypeProto) {
+    fn offer(&mut self, port: Port, offered: TypeProto) {
         if detail(Some(&offered)) > detail(self.of(port)) {
             self.known.insert(port, offered);
         }
@@ -131,6 +144,13 @@ impl<'a> Types<'a> {
             _ if slot > 0 => None,
             "Constant" => normal::constant(node).map(of_weight),
             "Where" | "CastLike" => shapeless(self.input(id, 1)?),
+            "Reshape" => {
+                // The length of the new shape is the rank, even where its items are not known.
+                let rank = self.input(id, 1).and_then(length).filter(|&rank| rank <= MAX_RANK);
+                let shape =
+                    rank.map(|rank| TensorShapeProto { dim: vec![Dimension::default(); rank] });
+                Some(tensor(as_tensor(self.input(id, 0)?)?.elem_type(), shape))
+            }
             "Cast" => {
                 let to = attribute(node, "to")?.i?.try_into().ok()?;
                 Some(tensor(
@@ -159,6 +179,14 @@ pub(super) fn detail(known: Option<&TypeProto>) -> u8 {
 
 pub(super) fn as_tensor(known: &TypeProto) -> Option<&type_proto::Tensor> {
     if let Some(Type::TensorType(tensor)) = &known.value { Some(tensor) } else { None }
+}
+
+/// The size of a vector, if it is known.
+pub(super) fn length(known: &TypeProto) -> Option<usize> {
+    match as_tensor(known)?.shape.as_ref()?.dim[..] {
+        [Dimension { value: Some(dimension::Value::DimValue(size)), .. }] => size.try_into().ok(),
+        _ => None,
+    }
 }
 
 fn shapeless(known: &TypeProto) -> Option<TypeProto> {

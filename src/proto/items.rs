@@ -8,7 +8,7 @@ use super::tensor_proto::{DataLocation, DataType};
 use crate::error::{Result, ensure, error};
 
 /// The most axes that a tensor may declare, as in NumPy.
-const MAX_RANK: usize = 64;
+pub(crate) const MAX_RANK: usize = 64;
 /// The most items that a tensor may declare.
 const MAX_ITEMS: u64 = 1 << 40;
 

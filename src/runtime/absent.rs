@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{RuntimeInfo, SessionOptions};
 use crate::error::{Result, error};
 use crate::proto::value::Value;
-use crate::proto::{ModelProto, TypeProto};
+use crate::proto::{ModelProto, TypeProto, ValueInfoProto};
 use crate::tensor::Tensor;
 
 pub(crate) enum LoadedModel {}
@@ -22,7 +22,7 @@ impl LoadedModel {
 
     pub(crate) fn run_values(
         &self,
-        _inputs: &[(&str, &Value)],
+        _inputs: &[(&ValueInfoProto, &Value)],
         _repeats: usize,
         _timed: &mut dyn FnMut(Duration),
     ) -> Result<Vec<Value>> {

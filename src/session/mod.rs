@@ -13,6 +13,7 @@ use self::schema::Schema;
 use crate::array::{Array, DType};
 use crate::dtypes::built_in;
 use crate::error::Result;
+use crate::proto::whole::folder_of;
 use crate::proto::{ModelProto, ValueInfoProto};
 use crate::runtime::{LoadedModel, SessionOptions};
 
@@ -55,6 +56,15 @@ impl Session {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn with_options(model: &ModelProto, options: &SessionOptions) -> Result<Self> {
+        Self::prepare(model, None, options)
+    }
+
+    /// `folder` holds the model's external data, if that is not loaded.
+    fn prepare(
+        model: &ModelProto,
+        folder: Option<&Path>,
+        options: &SessionOptions,
+    ) -> Result<Self> {
         let names = |values: &[ValueInfoProto]| {
             values.iter().map(|value| value.name().to_owned()).collect()
         };
@@ -63,7 +73,8 @@ impl Session {
             .as_ref()
             .map(|graph| (names(&graph.input), names(&graph.output)))
             .unwrap_or_default();
-        let (schema, model) = (Schema::of(model)?, LoadedModel::from_proto(model, None, options)?);
+        let (schema, model) =
+            (Schema::of(model)?, LoadedModel::from_proto(model, folder, options)?);
         let (dtypes, arrays) = (Vec::new(), Vec::new());
         Ok(Self { model, inputs, outputs, schema, dtypes, arrays }.with_dtypes(built_in()))
     }
@@ -99,7 +110,9 @@ impl Session {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(&ModelProto::load(path)?)
+        // The runtime reads external data itself, so that large weights are in memory once.
+        let model = ModelProto::load_without_external_data(&path)?;
+        Self::prepare(&model, Some(folder_of(path.as_ref())), &SessionOptions::default())
     }
 
     /// Runs the model on values, and returns all of its outputs in its order.

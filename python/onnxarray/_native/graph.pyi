@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import final
 
@@ -13,6 +14,7 @@ def build(
     opset: int | None,
     math: str,
     metadata: list[tuple[str, str]],
+    path: str | PathLike[str] | None,
 ) -> bytes: ...
 def prefer_runtime(path: Path) -> None: ...
 def runtime_info() -> tuple[Path, str, tuple[str, ...]]: ...

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use ort::sys::OrtSessionOptions;
+use ort::sys::{OrtSessionOptions, OrtValue};
 use prost::Message;
 
 use super::api::{Api, Owned, call, get};
@@ -13,10 +13,15 @@ use super::model::LoadedModel;
 use super::settings::Memory;
 use super::{messages, process};
 use crate::error::{Error, Result, ensure, error};
+use crate::proto::attribute_proto::AttributeType;
+use crate::proto::type_proto::Value as Type;
 use crate::proto::value::Value;
 use crate::proto::walk::Tensors;
 use crate::proto::whole::MAX_MESSAGE_BYTES;
-use crate::proto::{ModelProto, TypeProto, external};
+use crate::proto::{
+    AttributeProto, GraphProto, ModelProto, NodeProto, OperatorSetIdProto, TypeProto,
+    ValueInfoProto, external,
+};
 use crate::runtime::SessionOptions;
 
 const FOLDER_SETTING: &std::ffi::CStr = c"session.model_external_initializers_file_folder_path";
@@ -76,7 +81,7 @@ impl LoadedModel {
     /// given by leaving it out.
     pub(crate) fn run_values(
         &self,
-        inputs: &[(&str, &Value)],
+        inputs: &[(&ValueInfoProto, &Value)],
         repeats: usize,
         timed: &mut dyn FnMut(Duration),
     ) -> Result<Vec<Value>> {
@@ -85,12 +90,16 @@ impl LoadedModel {
             move |error: Error| error.context(place)
         };
         let (mut names, mut values) = (Vec::new(), Vec::new());
-        for (name, value) in inputs.iter().filter(|(_, value)| value.present().is_some()) {
-            names.push(c_string(name)?);
-            values.push(
-                self.guarded(|| messages::write(self.runtime, value))
-                    .map_err(about("input", name))?,
-            );
+        for (input, value) in inputs {
+            let written = match value.present() {
+                None => continue,
+                Some(Value::Sequence(items)) if items.is_empty() => {
+                    empty_sequence(input.r#type.as_ref())
+                }
+                Some(value) => self.guarded(|| messages::write(self.runtime, value)),
+            };
+            names.push(c_string(input.name())?);
+            values.push(written.map_err(about("input", input.name()))?);
         }
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
         let pointers: Vec<_> = values.iter().map(|value| value.pointer().cast_const()).collect();
@@ -122,6 +131,33 @@ impl LoadedModel {
         };
         process::guarded(|| (0..self.outputs.len()).map(read).collect())
     }
+}
+
+/// The C API cannot make an empty sequence, but a model can.
+fn empty_sequence(declared: Option<&TypeProto>) -> Result<Owned<OrtValue>> {
+    let element = match declared.and_then(|declared| declared.value.as_ref()) {
+        Some(Type::OptionalType(inner)) => return empty_sequence(inner.elem_type.as_deref()),
+        Some(Type::SequenceType(list)) => return empty_sequence(list.elem_type.as_deref()),
+        Some(Type::TensorType(tensor)) => tensor.elem_type(),
+        _ => {
+            return Err(error!(Runtime, "ONNX Runtime can take an empty sequence only of tensors"));
+        }
+    };
+    let (name, r#type) = (Some("dtype".into()), Some(AttributeType::Int as i32));
+    let attribute =
+        vec![AttributeProto { name, r#type, i: Some(element.into()), ..Default::default() }];
+    let (op_type, output) = (Some("SequenceEmpty".into()), vec!["y".into()]);
+    let node = vec![NodeProto { op_type, output, attribute, ..Default::default() }];
+    let output = vec![ValueInfoProto { name: Some("y".into()), ..Default::default() }];
+    let model = ModelProto {
+        ir_version: Some(6),
+        opset_import: vec![OperatorSetIdProto { domain: None, version: Some(11) }],
+        graph: Some(GraphProto { node, output, ..Default::default() }),
+        ..Default::default()
+    };
+    let maker = LoadedModel::from_proto(&model, None, &SessionOptions::default())?;
+    // SAFETY: both lists are empty. The result does not depend on its session.
+    Ok(maker.guarded(|| unsafe { maker.run_raw(&[], &[]) })?.remove(0))
 }
 
 fn c_string(text: &str) -> Result<CString> {
@@ -158,7 +194,7 @@ fn lend_files(
         files.iter().map(|(_, items)| items.as_ptr().cast_mut().cast()).collect();
     let lengths: Vec<_> = files.iter().map(|(_, items)| items.len()).collect();
     // SAFETY: the lists are equally long. The runtime only reads the files, and copies them while
-    // it makes the session, which they outlive.
+    // it makes the session, which they outlive. In the C header, the function's name has `Files`.
     unsafe {
         call!(api.AddExternalInitializersFromMemory(
             settings.pointer(),

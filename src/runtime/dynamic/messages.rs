@@ -12,6 +12,7 @@ use super::values::{layout, read_string, write_text};
 use crate::error::{Result, ensure, error};
 use crate::proto::format::{Class, Format};
 use crate::proto::items::{Items, count_items};
+use crate::proto::tensor_proto::DataType;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::type_proto::{self, Value as Type};
 use crate::proto::value::Value;
@@ -33,6 +34,18 @@ type CreateTensor = unsafe extern "system" fn(
     *mut *mut OrtValue,
 ) -> OrtStatusPtr;
 
+/// The types whose codes differ, with their codes in the C API.
+const RENUMBERED: [(DataType, i32); 3] =
+    [(DataType::Uint2, 24), (DataType::Int2, 25), (DataType::Float8e8m0, 26)];
+
+fn to_c_code(element: DataType) -> i32 {
+    RENUMBERED.iter().find(|entry| entry.0 == element).map_or(element as i32, |entry| entry.1)
+}
+
+fn from_c_code(code: i32) -> i32 {
+    RENUMBERED.iter().find(|entry| entry.1 == code).map_or(code, |entry| entry.0 as i32)
+}
+
 /// Checks that the runtime is known to lay a type out as `raw_data` does.
 fn check_layout(format: &Format) -> Result<()> {
     let is_same = format.bits != 6 && cfg!(target_endian = "little");
@@ -53,7 +66,7 @@ pub(super) fn write(runtime: &Runtime, value: &Value) -> Result<Owned<OrtValue>>
                 ONNXType::ONNX_TYPE_MAP,
             )
         }
-        _ => return Err(error!(Runtime, "ONNX Runtime's C API cannot take an empty sequence")),
+        _ => return Err(error!(Runtime, "ONNX Runtime cannot take an empty value inside another")),
     };
     let (api, parts) = (runtime.api, parts?);
     let pointers: Vec<_> = parts.iter().map(|part| part.pointer().cast_const()).collect();
@@ -67,7 +80,7 @@ pub(super) fn write(runtime: &Runtime, value: &Value) -> Result<Owned<OrtValue>>
 fn write_tensor(runtime: &Runtime, tensor: &TensorProto) -> Result<Owned<OrtValue>> {
     let (api, items, mut value) = (runtime.api, Items::new(tensor)?, ptr::null_mut());
     check_layout(items.format)?;
-    let (dims, code) = (items.dims, tensor.data_type());
+    let (dims, code) = (items.dims, to_c_code(items.format.data_type));
     // SAFETY: a C enum is passed as an integer. The new tensor has room for the checked items.
     unsafe {
         let create =
@@ -117,7 +130,7 @@ fn read_tensor(api: Api, value: &Owned<OrtValue>) -> Result<TensorProto> {
         let info = get!(api.GetTensorTypeAndShape(value.pointer()))?;
         layout(api, Owned::new(info, api.ReleaseTensorTypeAndShapeInfo).pointer())?
     };
-    let (format, count) = (Format::of(code)?, count_items(&dims)?);
+    let (format, count) = (Format::of(from_c_code(code))?, count_items(&dims)?);
     check_layout(format)?;
     let length = format.byte_len(count);
     let mut raw = reserve(length)?;
@@ -184,5 +197,5 @@ unsafe fn read_tensor_type(api: Api, info: *const OrtTensorTypeAndShapeInfo) -> 
         Dimension { value, denotation: None }
     });
     let shape = Some(TensorShapeProto { dim: dim.collect() }).filter(|shape| !shape.dim.is_empty());
-    Ok(Type::TensorType(type_proto::Tensor { elem_type: Some(code), shape }))
+    Ok(Type::TensorType(type_proto::Tensor { elem_type: Some(from_c_code(code)), shape }))
 }
