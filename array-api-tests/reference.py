@@ -6,6 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import reference_extra
+
+extra = reference_extra
 
 #: The functions that NumPy does not round correctly.
 INEXACT = [
@@ -45,6 +48,30 @@ def _in_extended_precision(function: Callable[..., Any]) -> Callable[..., Any]:
         return function(*(np.asarray(x, dtype).astype(wide) for x in operands)).astype(dtype)
 
     return rounded_once
+
+
+def divide(x: Any, y: Any) -> Any:
+    """NumPy's complex quotient overflows on the way to one that is in range."""
+    return (_in_extended_precision(np.divide) if np.iscomplexobj(y) else np.divide)(x, y)
+
+
+def reciprocal(x: Any) -> Any:
+    return divide(1, x) if np.iscomplexobj(x) else np.reciprocal(x)
+
+
+def sign(x: Any) -> Any:
+    """NumPy rounds a subnormal modulus, and lets an infinite part hide a NaN."""
+    if not np.iscomplexobj(x):
+        return np.sign(x)
+    return np.where(np.isnan(x), complex(np.nan, np.nan), _in_extended_precision(np.sign)(x))
+
+
+def expm1(x: Any) -> Any:
+    """NumPy's complex one lacks the special cases that its `exp` has."""
+    near = _in_extended_precision(np.expm1)(x)
+    if not np.iscomplexobj(x):
+        return near
+    return np.where(abs(x.real) < 1, near, _in_extended_precision(np.exp)(x) - 1)
 
 
 def floor_divide(x: Any, y: Any) -> Any:

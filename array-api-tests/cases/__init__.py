@@ -17,6 +17,7 @@ import onnxarray as ox
 from .case import Case
 
 FAMILIES = ["creation", "elementwise", "reductions", "manipulation", "indexing", "expressions"]
+FAMILIES += ["complex", "fft", "extra"]
 
 
 def generate(family: str, seed: int) -> Iterator[Case]:

@@ -28,6 +28,7 @@ class Case:
 
     def evaluate(self, xp: ModuleType, arrays: dict[str, Any]) -> Any:
         scope = {"xp": xp, "inf": np.inf, "nan": np.nan, **arrays}
+        scope |= {"infj": complex(0, np.inf), "nanj": complex(0, np.nan)}
         statements, _, expression = self.code.rpartition("; ")
         exec(statements, scope)  # noqa: S102
         return eval(expression, scope)

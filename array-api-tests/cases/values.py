@@ -13,9 +13,10 @@ UNSIGNED = ["uint8", "uint16", "uint32", "uint64"]
 INTEGERS = SIGNED + UNSIGNED
 FLOATS = ["float16", "float32", "float64"]
 REALS = INTEGERS + FLOATS
+COMPLEX = ["complex64", "complex128"]
 ORDERED = ["bool", *REALS]
 #: The dtypes that have arithmetic, and those that can only be counted on to move.
-NUMBERS = REALS
+NUMBERS = REALS + COMPLEX
 ALL = ["bool", *NUMBERS]
 
 #: Shapes of each rank, with unit axes and with empty ones in each place.

@@ -35,6 +35,10 @@ pub(super) fn argsort<'b>(x: Wire<'b>, axis: usize, descending: bool) -> Wire<'b
 
 /// The first `count` positions of the stable order.
 pub(super) fn top<'b>(x: Wire<'b>, count: Wire<'b>, axis: usize, descending: bool) -> Wire<'b> {
+    // ONNX's checker refuses a TopK of no items.
+    if count.is_always(|count| count == 0.0) {
+        return x.slice(&[(axis, 0, 0, 1)]).cast(I64);
+    }
     let dims = x.dims();
     // TopK on no rows kills 1.22, so an axis before the sorted one gets a spare row if it may be empty.
     let spare: Vec<_> = (0..axis).filter(|&axis| dims[axis].may_be_zero()).collect();
