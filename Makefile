@@ -40,6 +40,7 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) $(MAKE) extension
 	$(IN_VENV) pytest --quiet python/tests
 	$(ON_OLDEST) pytest --quiet python/tests
+	$(IN_VENV) pytest --quiet examples/test_models.py
 
 # The official Array API suite, from the checkout that ARRAY_API_TESTS_DIR names. OPTIONS go to the
 # runner: `make conformance OPTIONS="--mode eager --chapters fft --examples 10"`.

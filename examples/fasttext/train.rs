@@ -29,7 +29,8 @@ fn token(word: &str) -> i32 {
 }
 
 fn parse<'a>(text: &'a str) -> Result<Vec<Line<'a>>, String> {
-    let numbered = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+    let numbered =
+        (1..).zip(text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')));
     let line = |(number, line): (usize, &'a str)| {
         let (labels, words): (Vec<_>, Vec<_>) =
             line.split_whitespace().partition(|word| word.starts_with("__label__"));

@@ -59,7 +59,8 @@ impl LayerNorm {
 
 struct Layer {
     query: Dense,
-    key: Dense,
+    /// It needs no bias, which would shift all scores of a query alike.
+    key: Array,
     value: Dense,
     mix: Dense,
     attention_norm: LayerNorm,
@@ -74,7 +75,7 @@ impl Layer {
         let square = |part| Dense::load(checkpoint, &name(part), WIDTH, WIDTH);
         Ok(Self {
             query: square("attention.self.query")?,
-            key: square("attention.self.key")?,
+            key: square("attention.self.key")?.weight,
             value: square("attention.self.value")?,
             mix: square("attention.output.dense")?,
             attention_norm: LayerNorm::load(checkpoint, &name("attention.output"))?,
@@ -86,11 +87,11 @@ impl Layer {
 
     fn attend(&self, x: &Array, penalties: &Array) -> Result<Array> {
         let split = sizes![x.dynamic_shape().get(..2)?, HEADS, HEAD_WIDTH];
-        let heads =
-            |dense: &Dense| dense.apply(x)?.reshape(split.clone())?.permute_dims([0, 2, 1, 3]);
-        let scores = heads(&self.query)?.matmul(&heads(&self.key)?.matrix_transpose()?)?;
+        let heads = |x: Array| x.reshape(split.clone())?.permute_dims([0, 2, 1, 3]);
+        let (queries, keys) = (heads(self.query.apply(x)?)?, heads(x.matmul(&self.key)?)?);
+        let scores = queries.matmul(&keys.matrix_transpose()?)?;
         let weights = softmax(&(scores / (HEAD_WIDTH as f64).sqrt() + penalties), -1)?;
-        let context = weights.matmul(&heads(&self.value)?)?.permute_dims([0, 2, 1, 3])?;
+        let context = weights.matmul(&heads(self.value.apply(x)?)?)?.permute_dims([0, 2, 1, 3])?;
         self.mix.apply(&context.reshape(x.dynamic_shape())?)
     }
 

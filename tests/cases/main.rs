@@ -1,5 +1,6 @@
 //! The core's promises. `make test` runs them on the newest ONNX Runtime and on the oldest.
 
+mod checkpoint;
 mod complex;
 mod determinism;
 mod errors;
