@@ -1,5 +1,6 @@
 //! The backend of a build without the `runtime` feature, in which every call fails.
 
+use std::convert::Infallible;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,11 +10,12 @@ use crate::proto::value::Value;
 use crate::proto::{ModelProto, TypeProto, ValueInfoProto};
 use crate::tensor::Tensor;
 
-pub(crate) enum LoadedModel {}
+/// It cannot exist. The private field hides that, so its users' code does not count as unreachable.
+pub(crate) struct LoadedModel(Infallible);
 
 impl LoadedModel {
     pub(crate) fn run(&self, _inputs: &[(&str, &Tensor)]) -> Result<Vec<Tensor>> {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn from_proto(_: &ModelProto, _: Option<&Path>, _: &SessionOptions) -> Result<Self> {
@@ -26,11 +28,11 @@ impl LoadedModel {
         _repeats: usize,
         _timed: &mut dyn FnMut(Duration),
     ) -> Result<Vec<Value>> {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn output_types(&self) -> Result<Vec<TypeProto>> {
-        match *self {}
+        match self.0 {}
     }
 }
 

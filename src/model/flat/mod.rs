@@ -4,6 +4,7 @@
 
 mod builder;
 mod checks;
+mod weight;
 
 use std::collections::HashMap;
 
@@ -12,9 +13,10 @@ use indexmap::IndexSet;
 use super::show::Name;
 use crate::error::Result;
 use crate::proto::{
-    AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, SparseTensorProto,
-    TensorProto, ValueInfoProto,
+    AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, ValueInfoProto,
 };
+
+pub(super) use weight::Weight;
 
 /// The index of a vertex.
 pub(super) type Id = usize;
@@ -31,52 +33,6 @@ pub(super) struct Port {
 impl From<Id> for Port {
     fn from(vertex: Id) -> Self {
         Self { vertex, slot: 0 }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Weight<'a> {
-    Dense(&'a TensorProto),
-    Sparse(&'a SparseTensorProto),
-}
-
-impl<'a> Weight<'a> {
-    pub(super) fn name(self) -> &'a str {
-        match self {
-            Self::Dense(tensor) => tensor.name(),
-            Self::Sparse(sparse) => sparse.values.as_ref().map_or("", TensorProto::name),
-        }
-    }
-
-    pub(super) fn dims(self) -> &'a [i64] {
-        match self {
-            Self::Dense(tensor) => &tensor.dims,
-            Self::Sparse(sparse) => &sparse.dims,
-        }
-    }
-
-    pub(super) fn data_type(self) -> i32 {
-        self.parts().next().map_or(0, TensorProto::data_type)
-    }
-
-    /// The dense tensors that store it: its items, then any indices.
-    pub(super) fn parts(self) -> impl Iterator<Item = &'a TensorProto> {
-        let parts = match self {
-            Self::Dense(tensor) => [Some(tensor), None],
-            Self::Sparse(sparse) => [sparse.values.as_ref(), sparse.indices.as_ref()],
-        };
-        parts.into_iter().flatten()
-    }
-
-    /// The tensors that an attribute holds itself, not those in its graphs.
-    pub(super) fn in_attribute(attribute: &'a AttributeProto) -> impl Iterator<Item = Self> {
-        let sparse = attribute.sparse_tensor.iter().chain(&attribute.sparse_tensors);
-        attribute
-            .t
-            .iter()
-            .chain(&attribute.tensors)
-            .map(Self::Dense)
-            .chain(sparse.map(Self::Sparse))
     }
 }
 
