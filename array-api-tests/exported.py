@@ -196,7 +196,7 @@ def _mirror(source: ModuleType, prefix: str = "") -> dict[str, Any]:
     names = [name for name in dir(source) if name[0] != "_" and name != "Array"]
     mirror = {name: getattr(source, name) for name in names}
     for name, member in mirror.items():
-        if name in ["fft", "linalg"]:
+        if name in ["fft", "linalg"] and inspect.ismodule(member):
             mirror[name] = ModuleType(name)
             vars(mirror[name]).update(_mirror(member, f"{name}."))
         elif inspect.isroutine(member):
