@@ -12,7 +12,7 @@ ON_OLDEST := $(IN_VENV) PYTHONPATH="$(CURDIR)/$(OLDEST_FOLDER)" \
 	ORT_DYLIB_PATH="$(CURDIR)/$(OLDEST_FOLDER)/onnxruntime/capi"
 
 # Python source that mypy checks. Tests need no annotations.
-TYPED := scripts python/onnxarray
+TYPED := scripts python/onnxarray examples/category.py examples/pipeline.py
 
 # `make extension PROFILE=release` builds a fast one.
 PROFILE ?= dev

@@ -81,7 +81,8 @@ class Array:
         session, names = _item_reader(self.value.dtype, len(positions))
         feed = {f"i{axis}": np.array(position) for axis, position in enumerate(positions)}
         tensors = session.run(names, feed | models.to_tensors("x", self._items))
-        return _wrap(models.from_tensors("out0", dict(zip(names, tensors, strict=True))))
+        named = dict(zip(names, tensors, strict=True))
+        return _wrap(models.from_tensors("out0", named, self.value.dtype))
 
     @functools.cached_property
     def _items(self) -> np.ndarray:

@@ -19,17 +19,33 @@ def symbolic(name: str, shape: Sequence[int], fixed_axes: int = 0) -> Shape:
     return tuple(f"{name}_{axis}" if axis < named else size for axis, size in enumerate(shape))
 
 
+def dtype_of(value: np.ndarray) -> ox.DType:
+    dtype = ox.from_numpy_dtype(value.dtype)
+    return ox.to_nullable_dtype(dtype) if np.ma.isMaskedArray(value) else dtype
+
+
 def to_tensors(name: str, value: np.ndarray) -> Tensors:
     """The inputs of a model that stand for an argument."""
+    if np.ma.isMaskedArray(value):
+        null = {f"{name}_null": np.ma.getmaskarray(value)}
+        return to_tensors(f"{name}_values", np.ma.getdata(value)) | null
+    if value.dtype.kind in "Mm":
+        return {name: value.view(np.int64)}
     if value.dtype.kind == "c":
         return {f"{name}_real": value.real.copy(), f"{name}_imag": value.imag.copy()}
     return {name: value}
 
 
-def from_tensors(name: str, tensors: Tensors) -> np.ndarray:
-    """The array that some outputs of a model stand for."""
+def from_tensors(name: str, tensors: Tensors, dtype: ox.DType) -> np.ndarray:
+    """The array of a dtype that some outputs of a model stand for."""
+    if "null" in dtype.fields:
+        values = from_tensors(f"{name}_values", tensors, dtype.fields["values"])
+        assert values.shape == tensors[f"{name}_null"].shape, "the mask has another shape"
+        return np.ma.array(values, mask=tensors[f"{name}_null"])
+    if isinstance(dtype, ox.DateTime64DType | ox.TimeDelta64DType):
+        return tensors[name].view(dtype.unwrap_numpy())
     if name in tensors:
-        return tensors[name]
+        return tensors[name].astype(str) if dtype == ox.utf8 else tensors[name]
     real, imag = tensors[f"{name}_real"], tensors[f"{name}_imag"]
     # Arithmetic would mix the parts' infinities and signs.
     value = np.empty(real.shape, np.result_type(real, np.complex64))
@@ -76,9 +92,9 @@ class Traced:
             feed |= to_tensors(name, value)
         names = [output.name for output in self.model.graph.output]
         tensors = dict(zip(names, session.run(names, feed), strict=True))
-        results = [from_tensors(name, tensors) for name in self.outputs]
+        results = [from_tensors(name, tensors, x.dtype) for name, x in self.outputs.items()]
         for array, result in zip(self.outputs.values(), results, strict=True):
-            assert array.dtype == ox.from_numpy_dtype(result.dtype), (
+            assert array.dtype == dtype_of(result), (
                 f"traced as {array.dtype}, but the model gives {result.dtype}"
             )
         self._check_shapes(feed | tensors)

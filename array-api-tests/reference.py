@@ -136,5 +136,15 @@ def unique_inverse(x: Any) -> Any:
     return unique.values, unique.inverse_indices
 
 
+def DateTime64DType(unit: str) -> Any:
+    return np.dtype(f"M8[{unit}]")
+
+
+def TimeDelta64DType(unit: str) -> Any:
+    return np.dtype(f"m8[{unit}]")
+
+
+utf8 = np.str_
+
 # What `empty` holds is open too.
 empty, empty_like = np.zeros, np.zeros_like

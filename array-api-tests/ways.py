@@ -19,19 +19,22 @@ Results = list[np.ndarray]
 
 def failures(case: Case, number: int) -> Iterator[str]:
     """Runs a case in every way. Its number picks an opset, so that a family covers them all."""
-    with np.errstate(all="ignore"):
-        answer = case.evaluate(reference, {name: x.copy() for name, x in case.inputs.items()})
-    expected = [np.asarray(x) for x in models.leaves((np.ndarray, np.generic), answer)]
+    answer = case.answer
+    if answer is None:
+        with np.errstate(all="ignore"):
+            answer = case.evaluate(reference, {name: x.copy() for name, x in case.inputs.items()})
+    expected = [np.asanyarray(x) for x in models.leaves((np.ndarray, np.generic), answer)]
     assert expected, f"{case} gives no array"
 
     opset, is_symbolic = OPSETS[number % len(OPSETS)], number // len(OPSETS) % 3 > 0
+    opset = max(opset, case.least_opset)
     ways: dict[str, Callable[[], Results | None]] = {
         "eager": lambda: _eager(case),
         "fixed sizes": lambda: _exported(case, False),
         "symbolic sizes": lambda: _exported(case, True),
         f"opset {opset}": lambda: _exported(case, is_symbolic, opset=opset),
     }
-    if case.is_ordinary and all(np.isfinite(x).all() for x in expected):
+    if case.is_ordinary and all(np.isfinite(np.ma.filled(x, 0)).all() for x in expected):
         ways["fast math"] = lambda: _exported(case, is_symbolic, opset=opset, math="fast")
     for way, run in ways.items():
         try:
@@ -56,7 +59,7 @@ def _exported(case: Case, is_symbolic: bool, **options: int | str) -> Results | 
     arguments = {
         name: ox.argument(
             shape=models.symbolic(name, x.shape, case.fixed_axes) if is_symbolic else x.shape,
-            dtype=ox.from_numpy_dtype(x.dtype),
+            dtype=models.dtype_of(x),
         )
         for name, x in case.inputs.items()
     }
@@ -83,9 +86,12 @@ def _runtime_loads(opset: int) -> bool:
 
 
 def _check(case: Case, result: np.ndarray, wanted: np.ndarray, is_fast: bool) -> None:
-    assert (result.dtype, result.shape) == (wanted.dtype, wanted.shape), (
-        f"{result.dtype} {result.shape} instead of {wanted.dtype} {wanted.shape}"
-    )
+    own, other = ((models.dtype_of(x), x.shape) for x in (result, wanted))
+    assert own == other, f"{own} instead of {other}"
+    if np.ma.isMaskedArray(wanted):
+        null = np.ma.getmaskarray(wanted)
+        assert (np.ma.getmaskarray(result) == null).all(), f"{result} instead of {wanted}"
+        result, wanted = (np.where(null, np.zeros((), x.dtype), x) for x in (result, wanted))
     with np.errstate(all="ignore"):
         is_right = _agrees(case, result, wanted, is_fast)
     wrong = np.argwhere(~is_right)
@@ -101,6 +107,8 @@ def _check(case: Case, result: np.ndarray, wanted: np.ndarray, is_fast: bool) ->
 
 
 def _agrees(case: Case, result: np.ndarray, wanted: np.ndarray, is_fast: bool) -> np.ndarray:
+    if wanted.dtype.kind in "Mm":
+        return np.asarray(result.view(np.int64) == wanted.view(np.int64))
     if wanted.dtype.kind not in "fc":
         return np.asarray(result == wanted)
     info = np.finfo(wanted.dtype)

@@ -18,6 +18,7 @@ from .case import Case
 
 FAMILIES = ["creation", "elementwise", "reductions", "manipulation", "indexing", "expressions"]
 FAMILIES += ["complex", "fft", "extra"]
+FAMILIES += ["text", "time", "nullable"]
 
 
 def generate(family: str, seed: int) -> Iterator[Case]:

@@ -22,9 +22,13 @@ class Case:
     is_ordinary: bool = False
     #: How many last axes of each input keep their sizes where the others are symbolic.
     fixed_axes: int = 0
+    #: The oldest opset that has the operators.
+    least_opset: int = 18
+    #: The answer, where NumPy cannot run the code itself.
+    answer: Any = None
 
     def __post_init__(self) -> None:
-        self.inputs = {name: np.asarray(x) for name, x in self.inputs.items()}
+        self.inputs = {name: np.asanyarray(x) for name, x in self.inputs.items()}
 
     def evaluate(self, xp: ModuleType, arrays: dict[str, Any]) -> Any:
         scope = {"xp": xp, "inf": np.inf, "nan": np.nan, **arrays}

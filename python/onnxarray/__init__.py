@@ -10,6 +10,7 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _complex as _complex
+from . import extensions as extensions
 from . import extra as extra
 from . import fft as fft
 from . import linalg as linalg
@@ -18,6 +19,7 @@ from ._build import *
 from ._control import *
 from ._convert import from_numpy_dtype as from_numpy_dtype
 from ._creation import *
+from ._custom import *
 from ._embedding import *
 from ._inspection import __array_api_version__ as __array_api_version__
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
@@ -32,6 +34,8 @@ from ._native.linear_algebra import *
 from ._native.manipulation import *
 from ._native.searching import *
 from ._native.statistics import *
+from ._nullable import *
 from ._runtime import *
+from ._time import *
 
 newaxis = None

@@ -54,9 +54,10 @@ def build(
 
     model: onnx.ModelProto = onnx.ModelProto.FromString(
         graph.build(
-            [(input_prefix + name, x) for name, x in inputs.items()],
-            [(output_prefix + name, x) for name, x in outputs.items()],
+            list(inputs.items()),
+            list(outputs.items()),
             drop_unused,
+            (input_prefix, output_prefix),
             opset,
             math,
             list((metadata or {}).items()),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ._convert import create, to_numpy
 from ._native.array import Array
+from ._native.custom import show_items
 from ._native.data import fields, from_fields, from_items, to_items
 from ._native.dtype import utf8
 from ._native.manipulation import concat
@@ -68,7 +69,8 @@ def show(x: Array) -> str:
     try:
         data = to_numpy(_edges(x, options["edgeitems"] + 1) if is_abridged else x)
     except TypeError:
-        return f"array({disassemble(x)}, dtype={x.dtype})"
+        items = show_items(x).replace("\n", "\n      ")
+        return f"array({items}, dtype={x.dtype})"
     with np.printoptions(threshold=0 if is_abridged else options["threshold"]):
         if hasattr(data, "mask"):
             items = str(data).replace("\n", "\n      ")

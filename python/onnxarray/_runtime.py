@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ._creation import asarray
 from ._native import graph
 from ._native.array import Array
+from ._native.dtype import DType
 
 if TYPE_CHECKING:
     import onnx
@@ -36,6 +37,9 @@ class Session:
 
     `threads=0` means the threads that the whole process shares. `providers` names execution
     providers, most preferred first; the CPU runs what they leave.
+
+    It takes and returns whole arrays where the model's metadata gives their dtypes. List your own
+    in `dtypes`; an output of a dtype that it does not know comes tensor by tensor.
     """
 
     def __init__(
@@ -45,8 +49,9 @@ class Session:
         optimize: bool = True,
         threads: int = 0,
         providers: Sequence[str] = (),
+        dtypes: Sequence[DType] = (),
     ) -> None:
-        self._session = graph.Session(model, optimize, threads, providers)
+        self._session = graph.Session(model, optimize, threads, providers, dtypes)
 
     def run(self, inputs: Mapping[str, object]) -> dict[str, Array]:
         """All outputs by name, from inputs that are values or anything that `asarray` takes."""

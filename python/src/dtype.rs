@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::data::python;
 use crate::prelude::*;
@@ -31,8 +31,12 @@ impl DTypeObject {
         self.0.to_string()
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
-        Ok((python(py, "_convert", "dtype_named")?, (self.0.to_string(),)))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        if self.0.is_nullable() {
+            let inner = DType(self.0.non_nullable());
+            return (python(py, "_nullable", "to_nullable_dtype")?, (inner,)).into_pyobject(py);
+        }
+        (python(py, "_convert", "dtype_named")?, (self.0.to_string(),)).into_pyobject(py)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The library's errors as the exceptions that the standard names.
 
+use std::cell::Cell;
+
 use onnxarray::ErrorKind;
 use pyo3::exceptions::{
     PyIndexError, PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyTypeError,
@@ -21,9 +23,24 @@ impl<T> OrRaise<T> for ox::Result<T> {
     }
 }
 
+thread_local! {
+    /// The exception of a callback that is on its way through the library, and its message there.
+    static CARRIED: Cell<Option<(String, PyErr)>> = const { Cell::new(None) };
+}
+
+/// An exception as the library's error. It is raised as itself when that comes back to Python.
+pub(crate) fn carry(py: Python<'_>, exception: PyErr) -> ox::Error {
+    let message = format!("{}: {}", exception.get_type(py), exception.value(py));
+    CARRIED.set(Some((message.clone(), exception)));
+    ox::Error::new(ErrorKind::Value, message)
+}
+
 #[cold]
 pub(crate) fn exception(error: ox::Error) -> PyErr {
     let message = error.to_string();
+    if let Some((_, carried)) = CARRIED.take().filter(|(cause, _)| message.ends_with(cause)) {
+        return carried;
+    }
     match error.kind() {
         ErrorKind::Axis => AxisError::new_err(message),
         ErrorKind::DType => PyTypeError::new_err(message),

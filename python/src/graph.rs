@@ -43,10 +43,12 @@ fn argument(shape: Vec<Dim>, dtype: DType, origin: &str) -> PyResult<Array> {
 }
 
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
 fn build(
     inputs: Named,
     outputs: Named,
     drop_unused: bool,
+    prefixes: (String, String),
     opset: Option<u32>,
     math: &str,
     metadata: Vec<(String, String)>,
@@ -54,6 +56,7 @@ fn build(
 ) -> PyResult<Vec<u8>> {
     let math = choice("math", math, &[("exact", ox::Math::Exact), ("fast", ox::Math::Fast)])?;
     let mut options = ox::BuildOptions::new().drop_unused(drop_unused).math(math);
+    options = options.input_prefix(prefixes.0).output_prefix(prefixes.1);
     if let Some(opset) = opset {
         options = options.opset(opset);
     }
@@ -102,10 +105,17 @@ struct Session(ox::Session);
 #[pymethods]
 impl Session {
     #[new]
-    fn new(model: Model, optimize: bool, threads: usize, providers: Vec<String>) -> PyResult<Self> {
+    fn new(
+        model: Model,
+        optimize: bool,
+        threads: usize,
+        providers: Vec<String>,
+        dtypes: Vec<DType>,
+    ) -> PyResult<Self> {
         let options =
             ox::SessionOptions::default().optimize(optimize).threads(threads).providers(providers);
-        detached(|| ox::Session::with_options(&model.0, &options)).map(Self)
+        let session = detached(|| ox::Session::with_options(&model.0, &options))?;
+        Ok(Self(session.with_dtypes(dtypes.into_iter().map(|dtype| dtype.0))))
     }
 
     fn run(&self, inputs: Named) -> PyResult<Named> {

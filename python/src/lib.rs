@@ -21,9 +21,11 @@ mod array;
 mod complex;
 mod control;
 mod creation;
+mod custom;
 mod data;
 mod data_types;
 mod dtype;
+mod dtypes;
 mod elementwise;
 mod embedding;
 mod error;
@@ -66,9 +68,11 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         complex,
         control,
         creation,
+        custom,
         data,
         data_types,
         dtype,
+        dtypes,
         elementwise,
         embedding,
         extra,

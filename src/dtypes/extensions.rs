@@ -134,3 +134,48 @@ pub fn datetime_to_year_month_day(dates: &Array) -> Result<(Array, Array, Array)
     })
     .map(Into::into)
 }
+
+/// For each item, the value whose key equals it, or else `default`, by one hash table in the model.
+///
+/// A NaN key matches NaN, a null gives a null, and the last of equal keys wins. Fails unless `keys`
+/// and `values` are vectors of one length, of which `keys` is a value that compares with `x`.
+///
+///
+/// ```
+/// # use onnxarray::{self as ox, *};
+/// let (keys, values) = (asarray(["red", "green"])?, asarray([0.5, 2.0])?);
+/// let y = extensions::static_map(&asarray(["green", "blue"])?, &keys, &values, -1)?;
+/// assert_eq!(y.to_vec::<f64>()?, [2.0, -1.0]);
+/// # Ok::<(), ox::Error>(())
+/// ```
+pub fn static_map(
+    x: &Array,
+    keys: &Array,
+    values: &Array,
+    default: impl Into<Operand>,
+) -> Result<Array> {
+    let default = default.into();
+    call("static_map", &[x, keys, values, &default], || {
+        ensure!(
+            keys.ndim() == 1 && keys.shape() == values.shape(),
+            Shape,
+            "the keys and the values are not vectors of one length"
+        );
+        ensure!(!keys.dtype().is_nullable(), DType, "a key cannot be null; use fill_null");
+        let dtype = result_type(&[values.dtype()], std::slice::from_ref(&default))?;
+        let default = default.to_dtype(&dtype)?;
+        ensure!(default.ndim() == 0, Shape, "the default is not a scalar");
+        let (items, null) = split(&x.cast_present(&key_dtype(x, keys)?)?);
+        let mapped = items.look_up(keys, &values.cast(&dtype)?, &default)?;
+        null.map_or(Ok(mapped.clone()), |null| join(&mapped, &null))
+    })
+}
+
+/// The dtype in which items meet keys. Converting to it first keeps what is under a null harmless.
+fn key_dtype(x: &Array, keys: &Array) -> Result<DType> {
+    let own = x.dtype().non_nullable();
+    if own.fields().is_empty() && keys.dtype().fields().is_empty() {
+        return Ok(own);
+    }
+    result_type(&[own, keys.dtype()], &[])
+}

@@ -6,6 +6,7 @@ mod elementwise;
 mod embedding;
 mod indexing;
 mod linear_algebra;
+mod lookup;
 mod manipulation;
 mod methods;
 mod operators;

@@ -2,9 +2,9 @@
 
 use super::{
     Side, any, argsort, cumulative_sum, equal, less, logical_and, logical_not, logical_or,
-    not_equal, searchsorted, subtract,
+    not_equal, ones_like, searchsorted, subtract,
 };
-use crate::array::{Array, Operand, call, promote_all};
+use crate::array::{Array, DType, Operand, call, promote_all};
 use crate::error::Result;
 
 /// The items of an array in ascending order, in runs of equal ones. Each NaN is a run of its own,
@@ -139,6 +139,21 @@ pub fn isin(x: impl Into<Operand>, members: impl Into<Operand>, invert: bool) ->
         let members = members.flattened()?;
         let found = if members.size().is_some_and(|count| count <= FEW_MEMBERS) {
             any(&equal(x.with_unit_axes(&[x.ndim()])?, members)?, -1)?
+        } else if members.dtype() == DType::UTF8
+            && !members.is_lazy()
+            && x.present_dtype() == DType::UTF8
+        {
+            // Ordering text is slow in the runtime, and hashing it is not.
+            let ones = ones_like(&members, DType::INT64)?;
+            let (texts, missing) = x.split_missing().unzip();
+            let found = texts.as_ref().unwrap_or(&x).look_up(
+                &members,
+                &ones,
+                &Array::zero(DType::INT64)?,
+            )?;
+            missing
+                .map_or(Ok(found.clone()), |missing| x.join_missing(&found, &missing))?
+                .truth()?
         } else {
             let both = promote_all(&[x.clone(), members.clone()])?;
             let order = argsort(&both[1], 0)?;

@@ -1,6 +1,8 @@
 //! Operators that move items.
 
+use super::Attribute;
 use super::wire::Wire;
+use crate::element::ElementType::Utf8;
 use crate::graph::AxisSlice;
 use crate::shape::{Dim, Shape};
 use crate::tensor::Tensor;
@@ -66,6 +68,34 @@ impl Wire<'_> {
             (Some(first), Some(_)) => first.node("Concat").with(kept).axis(axis).emit(),
             (only, _) => only.unwrap_or(parts[0]),
         }
+    }
+
+    pub(super) fn transpose(self, axes: impl IntoIterator<Item = usize>) -> Self {
+        let axes: Vec<_> = axes.into_iter().map(|axis| axis as i64).collect();
+        if axes.is_sorted() {
+            return self;
+        }
+        self.node("Transpose").attribute("perm", Attribute::Ints(axes)).emit()
+    }
+
+    pub(super) fn take(self, indices: Self, axis: usize) -> Self {
+        if self.element() == Utf8 && self.dims().len() > 1 {
+            return self.take_text(indices, axis);
+        }
+        // The optimizer turns a Gather at a Range into a Slice, which forgives a bad index.
+        let indices = if indices.comes_from("Range") { indices.barrier() } else { indices };
+        self.node("Gather").with([indices]).axis(axis).emit()
+    }
+
+    /// Gather copies only the first text of each slice (1.22 to 1.32). The last axis is no way out,
+    /// since 1.32 moves a Gather there before a Transpose.
+    fn take_text(self, indices: Self, axis: usize) -> Self {
+        let (rank, picked) = (self.dims().len(), indices.dims().len());
+        let leading = self.transpose([axis].into_iter().chain(0..axis).chain(axis + 1..rank));
+        let taken = leading.node("GatherND").with([indices.unsqueeze(&[picked])]).emit();
+        taken.transpose(
+            (picked..picked + axis).chain(0..picked).chain(picked + axis..picked + rank - 1),
+        )
     }
 
     pub(super) fn take_along(self, indices: Self, axis: usize) -> Self {

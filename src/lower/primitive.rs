@@ -112,9 +112,7 @@ fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
         Op::Iota => x.like(0.0).node("Range").with([x, x.like(1.0)]).emit(),
         Op::Reshape => x.reshape_to(rest[0], shape),
         Op::Broadcast => broadcast(x, rest[0], shape),
-        Op::Transpose(axes) => direct("Transpose")
-            .attribute("perm", Attribute::Ints(axes.iter().map(|&axis| axis as i64).collect()))
-            .emit(),
+        Op::Transpose(axes) => x.transpose(axes.iter().copied()),
         Op::Squeeze(axes) => x.squeeze(axes),
         Op::Unsqueeze(axes) => x.unsqueeze(axes),
         Op::Concat { axis } => Wire::concat(operands, *axis),
@@ -123,11 +121,7 @@ fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
         Op::SliceBetween { axis, step } => {
             direct("Slice").with([x.builder.axes(&[*axis]), x.builder.numbers([*step])]).emit()
         }
-        // The optimizer turns a Gather at a Range into a Slice, which forgives a bad index.
-        Op::Take { axis } if rest[0].comes_from("Range") => {
-            x.node("Gather").with([rest[0].barrier()]).axis(*axis).emit()
-        }
-        Op::Take { axis } => direct("Gather").axis(*axis).emit(),
+        Op::Take { axis } => x.take(rest[0], *axis),
         Op::TakeAlong { axis } => x.take_along(rest[0], *axis),
         Op::TakePoints => direct("GatherND").emit(),
         // ScatterND races on repeated indices; ScatterElements does not.

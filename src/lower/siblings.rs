@@ -183,9 +183,7 @@ impl<'b> Merger<'_, 'b> {
         let block = match is_run {
             true if dims[axis].is(lanes.len()) => source,
             true => source.slice(&[(axis, start, start + count, 1)]),
-            false => {
-                source.node("Gather").with([source.builder.numbers(positions)]).axis(axis).emit()
-            }
+            false => source.take(source.builder.numbers(positions), axis),
         };
         Some(block.described(&with_lanes(lanes[0].shape(), lanes.len())))
     }

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod complex;
+mod custom;
 mod determinism;
 mod errors;
 mod extensions;
@@ -9,6 +10,7 @@ mod graphs;
 mod nullable;
 mod paths;
 mod rewrites;
+mod schema;
 mod table;
 mod text;
 mod time;

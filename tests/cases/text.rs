@@ -31,6 +31,18 @@ fn text_is_ordered_by_code_point() -> Result<()> {
 }
 
 #[test]
+fn whole_rows_of_text_are_taken() -> Result<()> {
+    let table = || asarray(["a", "b", "c", "d", "e", "f"]).unwrap().reshape([1, 3, 2]).unwrap();
+    cases! {
+        (x = table()): x.get(idx![0, 1]) => ["c", "d"];
+        (x = table(), i = [[2, 0]]): x.get(idx![.., i]) => asarray(["e", "f", "a", "b"])?.reshape([1, 1, 2, 2])?;
+        (x = table()): roll(x, 1, 1)?.reshape([-1]) => ["e", "f", "a", "b", "c", "d"];
+        (x = table()): moveaxis(x, 1, -1)?.get(idx![..., 1]) => asarray(["c", "d"])?.reshape([1, 2])?;
+    }
+    Ok(())
+}
+
+#[test]
 fn text_and_numbers_convert() -> Result<()> {
     cases! {
         (x = [i64::MIN, 0]): x.astype(DType::UTF8) => ["-9223372036854775808", "0"];

@@ -27,6 +27,7 @@ fn arithmetic_is_numpys() -> Result<()> {
         (x = day()): subtract(x, 1) => dates(["1969-12-30T23:59:59", "NaT"], Second);
         (x = t()): divide(x, 2) => s([-3, 3, NAT, 0]);
         (x = t(), y = [-2, 0, 1, 1]): floor_divide(x, y) => s([3, NAT, NAT, 0]);
+        (x = t(), y = [i64::MIN]): divide(x, y) => s([0, 0, NAT, 0]);
         (x = t()): multiply(1.5, x) => s([-10, 10, NAT, 0]);
         (x = t()): multiply(x, 1e30) => s([NAT, NAT, NAT, 0]);
         (x = t()): multiply(x, 2) => s([-14, 14, NAT, 0]);

@@ -11,6 +11,7 @@ def build(
     inputs: list[tuple[str, Array]],
     outputs: list[tuple[str, Array]],
     drop_unused: bool,
+    prefixes: tuple[str, str],
     opset: int | None,
     math: str,
     metadata: list[tuple[str, str]],
@@ -22,6 +23,11 @@ def runtime_info() -> tuple[Path, str, tuple[str, ...]]: ...
 @final
 class Session:
     def __new__(
-        cls, model: Model, optimize: bool, threads: int, providers: Sequence[str]
+        cls,
+        model: Model,
+        optimize: bool,
+        threads: int,
+        providers: Sequence[str],
+        dtypes: Sequence[DTypeLike],
     ) -> Session: ...
     def run(self, inputs: list[tuple[str, Array]]) -> list[tuple[str, Array]]: ...

@@ -3,8 +3,8 @@
 use super::{NAT, Time, is_count, is_nat, ticks};
 use crate::{
     Array, DType, Elementwise as F, Kind, Operation, Reduce, Reduction, Result, add, divide,
-    floor_divide, isdtype, logical_and, logical_not, logical_or, logical_xor, multiply, remainder,
-    subtract, r#where, zeros_like,
+    floor_divide, isdtype, logical_and, logical_not, logical_or, multiply, remainder, subtract,
+    r#where, zeros_like,
 };
 
 pub(super) fn unary(function: F, time: Time, x: &Array) -> Result<Option<Array>> {
@@ -109,9 +109,10 @@ fn scaled(time: Time, x: &Array, number: &Array, divides: bool) -> Result<Option
         return time.counting_unless(&is_nat(x)?, multiply(a, b)?).map(Some);
     }
     let is_undefined = either(is_nat(x)?, b.equal(0)?)?;
-    let magnitude = floor_divide(a.abs()?, nonzero(&b.abs()?, &is_undefined)?)?;
-    let quotient = r#where(&logical_xor(a.less(0)?, b.less(0)?)?, -&magnitude, magnitude)?;
-    time.counting_unless(&is_undefined, quotient).map(Some)
+    let divisor = nonzero(&b, &is_undefined)?;
+    let floored = floor_divide(&a, &divisor)?;
+    let went_down = logical_and(floored.less(0)?, multiply(&floored, divisor)?.not_equal(a)?)?;
+    time.counting_unless(&is_undefined, add(floored, went_down)?).map(Some)
 }
 
 pub(super) fn along_axes(operation: &Operation, time: Time, x: &Array) -> Result<Option<Array>> {
