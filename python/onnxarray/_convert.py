@@ -208,7 +208,8 @@ def _read(data: object, dtype: DType | None) -> Array:
 
 def _holds_array(sequence: list[Any] | tuple[Any, ...]) -> bool:
     types = set(map(type, sequence))
-    if Array in types:
+    # NumPy would read masked arrays without their masks.
+    if Array in types or any(hasattr(each, "mask") for each in types):
         return True
     is_nested = any(issubclass(each, list | tuple) for each in types)
     return is_nested and any(

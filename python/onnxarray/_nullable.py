@@ -62,6 +62,10 @@ class _Nullable(_convert.Conversion):
         return None if inner == dtype else _convert.to_numpy_dtype(inner)
 
     def from_numpy(self, data: NDArray[Any]) -> Array | None:
+        if hasattr(data.dtype, "na_object"):
+            texts = np.ma.asarray(data).astype(object)
+            is_missing = np.vectorize(lambda item: not isinstance(item, str), [bool])(texts.data)
+            return _from_objects(np.ma.array(texts, mask=is_missing), plain.utf8)
         if data.dtype == object and (hasattr(data, "mask") or any(map(_is_null, data.flat))):
             return _from_objects(data, None)
         if not hasattr(data, "mask"):

@@ -67,7 +67,9 @@ impl Operand {
         let &Self::Huge(float) = self else { return Ok(self.clamped()) };
         let dtype = dtype.unwrap_or(ox::DType::INT64);
         let kinds = [Kind::RealFloating, Kind::ComplexFloating];
-        if float.is_finite() && kinds.into_iter().any(|kind| ox::isdtype(&dtype, kind)) {
+        if float.is_finite()
+            && kinds.into_iter().any(|kind| ox::isdtype(&dtype.non_nullable(), kind))
+        {
             return Ok(float.into());
         }
         let message = format!("an int of more than 128 bits does not fit {dtype}");

@@ -45,6 +45,9 @@ def test_none_is_null():
         1,
         None,
     ]
+    assert items(ox.asarray([np.ma.array([9], mask=[1]), np.ma.array([1])])) == [[None], [1]]
+    texts = np.array(["a", np.nan], np.dtypes.StringDType(na_object=np.nan))
+    assert items(ox.asarray(texts)) == ["a", None]
     with pytest.raises(OverflowError):
         ox.asarray([300, None], dtype=ox.nint8)
     x = ox.asarray(["a", "b"], dtype=ox.nutf8)

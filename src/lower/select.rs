@@ -28,7 +28,13 @@ impl<'b> Wire<'b> {
     pub(super) fn choose(self, yes: impl Operand<'b>, no: Self) -> Self {
         let yes = yes.beside(no);
         match self.made_by("Not") {
-            _ if no.element() == Bool => (self & yes) | (!self & no),
+            _ if no.element() == Bool => match (yes.scalar(), no.scalar()) {
+                (Some(0.0), _) => !self & no,
+                (Some(_), _) => self | no,
+                (_, Some(0.0)) => self & yes,
+                (_, Some(_)) => !self | yes,
+                _ => (self & yes) | (!self & no),
+            },
             // 1.32 would remove the Not by swapping the branches.
             Some([negated]) if no.may_be(Facts::NEGATIVE_ZERO) => (negated ^ 1.0).choose(yes, no),
             Some([negated]) => negated.choose(no, yes),

@@ -5,7 +5,7 @@
 //! lengths from March on repeat every five months, or 153 days.
 
 use super::{NAT, Time, is_nat, ticks};
-use crate::{Array, Error, ErrorKind, Result, floor_divide, r#where};
+use crate::{Array, DType, Error, ErrorKind, Result, floor_divide, r#where};
 
 pub(super) const SECONDS_PER_DAY: i64 = 24 * 60 * 60;
 /// From the first of March of the year 0 to the start of 1970.
@@ -32,13 +32,14 @@ pub(super) fn date_of(days: &Array) -> Result<[Array; 3]> {
         Ok((floor_divide(&quarters, days_per_four)?, floor_divide(quarters % days_per_four, 4)?))
     };
     let (centuries, day_of_century) = periods(days + DAYS_TO_EPOCH, DAYS_PER_400_YEARS)?;
-    let (years, day_of_year) = periods(day_of_century, DAYS_PER_4_YEARS)?;
+    // From here on nothing is negative, and an unsigned division needs no correction.
+    let (years, day_of_year) = periods(day_of_century.astype(DType::UINT32)?, DAYS_PER_4_YEARS)?;
     let fifths = day_of_year * 5 + 2;
     let months_from_january = floor_divide(&fifths, 153)? + 2;
     Ok([
         centuries * 100 + years + floor_divide(&months_from_january, 12)?,
-        months_from_january % 12 + 1,
-        floor_divide(fifths % 153, 5)? + 1,
+        (months_from_january % 12 + 1).astype(DType::INT64)?,
+        (floor_divide(fifths % 153, 5)? + 1).astype(DType::INT64)?,
     ])
 }
 
