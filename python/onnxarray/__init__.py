@@ -37,5 +37,6 @@ from ._native.statistics import *
 from ._nullable import *
 from ._runtime import *
 from ._time import *
+from ._tracing import *
 
 newaxis = None

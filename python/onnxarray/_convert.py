@@ -211,6 +211,9 @@ def _holds_array(sequence: list[Any] | tuple[Any, ...]) -> bool:
     # NumPy would read masked arrays without their masks.
     if Array in types or any(hasattr(each, "mask") for each in types):
         return True
+    # A subclass of `int` may stand in for a lazy size.
+    if any(issubclass(each, int) for each in types - {int, bool}):
+        return True
     is_nested = any(issubclass(each, list | tuple) for each in types)
     return is_nested and any(
         isinstance(part, list | tuple) and _holds_array(part) for part in sequence

@@ -3,12 +3,14 @@
 use std::ops::Deref;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::control::current_closure;
 use crate::data::python;
 use crate::prelude::*;
+use crate::sizes::reported;
 
 /// An n-dimensional array: a value, or a lazy result that depends on an `argument`.
 ///
@@ -96,8 +98,9 @@ impl Handle {
 
     /// The sizes, with `None` for each that is unknown while tracing.
     #[getter]
-    fn shape(&self) -> Tuple<Option<usize>> {
-        Tuple(self.lock().shape().iter().map(ox::Dim::known).collect())
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Tuple<Bound<'py, PyAny>>> {
+        let x = self.array();
+        (0..x.ndim()).map(|axis| reported(py, &x, axis)).collect::<PyResult<_>>().map(Tuple)
     }
 
     /// The number of axes.
@@ -108,8 +111,15 @@ impl Handle {
 
     /// The number of items, or `None` if it is unknown while tracing.
     #[getter]
-    fn size(&self) -> Option<usize> {
-        self.lock().size()
+    fn size<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        if let Some(size) = self.array().size() {
+            return size.into_bound_py_any(py).map(Some);
+        }
+        let sizes = self.shape(py)?.0;
+        if sizes.iter().any(|size| size.is_none()) {
+            return Ok(None);
+        }
+        sizes[1..].iter().try_fold(sizes[0].clone(), |product, size| product.mul(size)).map(Some)
     }
 
     /// The sizes as an int64 vector, which every function takes in place of a shape.

@@ -128,12 +128,12 @@ impl Handle {
         })?)
     }
 
-    fn __len__(&self) -> PyResult<usize> {
+    fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
         let x = self.array();
-        let first = x.shape().first();
-        let first =
-            first.ok_or_else(|| PyTypeError::new_err("an array of rank 0 has no length"))?;
-        first.known().ok_or_else(|| {
+        if x.ndim() == 0 {
+            return Err(PyTypeError::new_err("an array of rank 0 has no length"));
+        }
+        crate::sizes::reported(py, &x, 0)?.extract::<Option<usize>>()?.ok_or_else(|| {
             PyValueError::new_err(format!(
                 "the length of an array of shape {} is unknown while tracing; use `dynamic_shape`",
                 x.shape()
@@ -143,7 +143,7 @@ impl Handle {
 
     fn __iter__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
         let builtins = slf.py().import("builtins")?;
-        let positions = builtins.call_method1("range", (slf.get().__len__()?,))?;
+        let positions = builtins.call_method1("range", (slf.get().__len__(slf.py())?,))?;
         builtins.call_method1("map", (slf.getattr("__getitem__")?, positions))?.try_iter()
     }
 }

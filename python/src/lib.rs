@@ -43,6 +43,7 @@ mod operand;
 mod operators;
 mod parameters;
 mod searching;
+mod sizes;
 mod statistics;
 
 /// What every module of functions needs.
@@ -84,6 +85,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         model,
         model_runs,
         searching,
+        sizes,
         statistics,
     }
     package.add("__version__", env!("CARGO_PKG_VERSION"))
