@@ -209,3 +209,38 @@ def test_a_long_chain_is_dropped_without_recursion():
     for _ in range(50_000):
         y = -y
     assert y.shape == (None,)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        np.s_[:, 0],
+        np.s_[:, -1, ...],
+        np.s_[..., 2],
+        np.s_[..., 1:, :],
+        np.s_[:, :, -3:-1],
+        np.s_[:, :2],
+    ],
+    ids=repr,
+)
+def test_assignment_to_columns_needs_no_scatter(key):
+    x = ox.argument(shape=("N", 3, 4), dtype=ox.int64)
+    y = x.copy()
+    y[key] = 7
+    y[key] *= x[key]
+    model = ox.build({"x": x}, {"y": y})
+    assert not {"ScatterElements", "Range"} & {node.op_type for node in model.graph.node}
+    for n in (0, 2):
+        data = np.arange(n * 12).reshape(n, 3, 4)
+        expected = data.copy()
+        expected[key] *= 7
+        check(ox.Session(model).run({"x": data})["y"], expected)
+
+
+def test_assignment_out_of_range():
+    x = ox.asarray(A)
+    for key in (2, (0, 3), np.s_[:, -4], np.s_[:, :, 0]):
+        with pytest.raises(IndexError):
+            x[key] = 0
+    with pytest.raises(ValueError, match="broadcast"):
+        x[:, :2] = ox.asarray(B)

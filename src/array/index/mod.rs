@@ -1,5 +1,6 @@
 //! Indexing and assignment, with Python's meaning.
 
+mod band;
 mod get;
 mod set;
 

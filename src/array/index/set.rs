@@ -1,5 +1,6 @@
 //! Writing through indices.
 
+use super::band::Band;
 use super::get::check_mask;
 use super::{Index, Indices};
 use crate::array::{Array, Operand, Operation, call};
@@ -43,14 +44,24 @@ impl Array {
                 self.clone(),
             ]);
         }
+        if let Some(band) = Band::of(self, entries) {
+            let updates = value.fitted_to(&self.select(entries)?)?;
+            if band.fits(&updates) {
+                return band.replaced(self, &updates);
+            }
+        }
         // Reading an array of each item's flat position tells where any kind of index points.
         let places =
             self.range(&self.dynamic_size())?.reshape_as(&self.dynamic_shape())?.select(entries)?;
-        let surplus: Extents = (0..value.ndim().saturating_sub(places.ndim())).collect();
-        let fits = surplus.iter().all(|&axis| value.shape()[axis].is(1));
-        ensure!(fits, Shape, "shape {} does not broadcast to {}", value.shape(), places.shape());
-        let updates = value.without_unit_axes(&surplus)?.stretched_to(&places.dynamic_shape())?;
-        self.put(&places.flattened()?, &updates.flattened()?)
+        self.put(&places.flattened()?, &value.fitted_to(&places)?.flattened()?)
+    }
+
+    /// This value broadcast to a selection. As in NumPy, it may have more axes if their size is 1.
+    fn fitted_to(&self, selection: &Self) -> Result<Self> {
+        let surplus: Extents = (0..self.ndim().saturating_sub(selection.ndim())).collect();
+        let fits = surplus.iter().all(|&axis| self.shape()[axis].is(1));
+        ensure!(fits, Shape, "shape {} does not broadcast to {}", self.shape(), selection.shape());
+        self.without_unit_axes(&surplus)?.stretched_to(&selection.dynamic_shape())
     }
 
     /// Writes a vector of updates at as many flat positions, of which a missing one writes nothing.
