@@ -34,11 +34,11 @@ def arguments(rng: Rng, dtype: str, count: int) -> np.ndarray:
     nearby = 1 + rng.uniform(-1, 1, count) * 2.0 ** -rng.integers(1, info.nmant + 2, count)
     magnitudes = [
         np.abs(np.frombuffer(rng.bytes(count * info.bits // 8), dtype)),
-        2 ** rng.uniform(-30, 30, count),
+        2 ** rng.uniform(-60, 60, count),
         *(rng.uniform(0, end, count) for end in [1, 10, -bottom]),
         landmarks * nearby,
         rng.integers(1, 2 ** rng.integers(2, 20, count)) * (np.pi / 2),
-        rng.choice(near_quarter_turns(dtype), count),
+        rng.choice([*near_quarter_turns(dtype), *rng.uniform(0, info.max, 200)], count),
     ]
     x = np.concat(magnitudes, dtype=dtype)
     return np.asarray(np.where(rng.random(x.size) < 0.5, x, -x))
@@ -77,6 +77,8 @@ def operands(rng: Rng, name: str, dtype: str, count: int) -> list[np.ndarray]:
         related = np.where(x < 0, np.round(related), related)
     else:
         related = x * rng.uniform(-3, 3, x.size)
+    if name == "logaddexp":
+        related = np.where(abs(x) < 1e-3, np.log(abs(x)) + rng.uniform(-3, 3, x.size), related)
     y = np.where(rng.random(x.size) < 0.5, related, rng.permutation(x))
     return [x, y.astype(dtype)]
 
@@ -103,6 +105,11 @@ def errors(name: str, inputs: list[np.ndarray]) -> np.ndarray:
     if name == "logaddexp":
         # The logarithm of a sum near 1 cancels, as it does in NumPy.
         magnitude = np.fmax(magnitude, abs(np.maximum(*inputs)))
+    if name in ["sin", "cos", "tan"] and dtype == np.float64:
+        # The runtime reduces a large angle to within 1e-27, which shows this near a zero or a pole.
+        is_large = abs(inputs[0]) > 1e7
+        slope = 1 + exact**2 if name == "tan" else 1
+        magnitude = np.where(is_large, np.fmax(magnitude, 1e-11 * slope), magnitude)
     below_largest = np.nextafter(np.finfo(dtype).max, 0, dtype=dtype)
     error = abs(result - exact) / np.spacing(np.fmin(magnitude, below_largest).astype(dtype))
     is_special = ~np.isfinite(rounded) & (

@@ -45,9 +45,15 @@ pub(super) fn log10(x: Wire<'_>) -> Wire<'_> {
 }
 
 pub(super) fn log_add_exp<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
+    let (high, low) = (x.maximum(y), x.minimum(y));
+    if x.builder.is_fast() {
+        return high + log1p((low - high).map("Exp"));
+    }
+    // A small `high` would be rounded away in the difference, so it has an Exp of its own.
+    let small = high.abs().less(1.0).choose(high, x.like(0.0));
     // Equal infinities have no difference.
-    let gap = x.equal(y).choose(0.0, (x - y).abs());
-    x.maximum(y) + log1p((-gap).map("Exp"))
+    let gap = x.equal(y).choose(small, low - (high - small));
+    high + log1p(gap.map("Exp") / small.map("Exp"))
 }
 
 /// `exp(a) / 2` where `exp(a)` itself may overflow, and `otherwise` below that.

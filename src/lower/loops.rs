@@ -62,9 +62,14 @@ pub(super) fn accumulate<'b>(
         );
         vec![total, total]
     });
-    let axes = Attribute::Ints(vec![axis as i64]);
-    let scan = initial.node("Scan").with([x]).attribute("body", body).int("num_scan_inputs", 1);
-    scan.attribute("scan_input_axes", axes.clone())
-        .attribute("scan_output_axes", axes)
-        .emit_all(&[item, (x.element(), None)])[1]
+    // Scan can move the axis by itself, but that kills the process if another axis is empty.
+    let transposed = |x: Wire<'b>, order: Vec<i64>| match axis {
+        0 => x,
+        _ => x.node("Transpose").attribute("perm", Attribute::Ints(order)).emit(),
+    };
+    let (axis, rank) = (axis as i64, x.dims().len() as i64);
+    let leading = transposed(x, [axis].into_iter().chain(0..axis).chain(axis + 1..rank).collect());
+    let scan = initial.node("Scan").with([leading]).attribute("body", body);
+    let totals = scan.int("num_scan_inputs", 1).emit_all(&[item, (x.element(), None)])[1];
+    transposed(totals, (1..=axis).chain([0]).chain(axis + 1..rank).collect())
 }

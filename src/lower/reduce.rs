@@ -63,7 +63,10 @@ pub(super) fn reduce<'b>(kind: Reduction, x: Wire<'b>, over: Over<'_>) -> Wire<'
         Reduction::Sum => integer_sum(x, over),
         Reduction::Prod if element.is_float() => over.apply("ReduceProd", x),
         Reduction::Prod => over.each(x, integer_product),
-        Reduction::Mean if x.builder.is_fast() => over.apply("ReduceMean", x),
+        // The optimizer would take the mean of any power for the variance in a norm.
+        Reduction::Mean if x.builder.is_fast() => {
+            over.apply("ReduceMean", if x.is("Pow") { x.barrier() } else { x })
+        }
         // ReduceMean would drift, give 0 for no items, and invite the optimizer to fuse a norm.
         Reduction::Mean => {
             let sum = float_sum(x, over);
@@ -90,11 +93,12 @@ pub(super) fn float_sum<'b>(x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
     if x.element() == F32 {
         return from_zero(x.cast(F64));
     }
-    // Veltkamp's split leaves 24 bits in `high`, so the sum of up to 2^29 like items is exact, and
-    // the errors of the other sum are 2^24 times smaller. What is too large to split goes in `low`.
+    // Adding and removing a number above every partial sum rounds the items to a grid on which they
+    // add up exactly. The other sum takes what that leaves, and what is too large to round.
     let bounded = x.clamp(-1e290, 1e290);
-    let scaled = bounded * ((1 << 29) + 1) as f64;
-    let high = scaled - (scaled - bounded);
+    let kept = over.axes.iter().fold(x.dims(), |shape, &axis| shape.with(axis, 1));
+    let ceiling = Over { keepdims: true, ..over }.apply("ReduceL1", bounded).described(&kept) * 4.0;
+    let high = (bounded + ceiling) - ceiling;
     over.apply("ReduceSum", high) + over.apply("ReduceSum", x - high)
 }
 

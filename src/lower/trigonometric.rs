@@ -13,6 +13,9 @@ const PI_PARTS: [f64; 3] = [
 ];
 /// Below this the parts of π reduce an angle accurately, and above it the runtime does.
 const REDUCIBLE: f64 = 1e5;
+/// Of the floats above 2^1023, the one with the least cosine. Its sine is -1.
+const HIGHEST_ZERO: f64 = 1.647_276_057_306_007_8e308;
+const COS_OF_HIGHEST_ZERO: f64 = 2.181_755_383_976_979e-16;
 
 /// `sin(x - turns * π)`.
 fn reduced_sin<'b>(x: Wire<'b>, turns: Wire<'b>) -> Wire<'b> {
@@ -32,11 +35,18 @@ pub(super) fn sin(x: Wire<'_>) -> Wire<'_> {
 pub(super) fn cos(x: Wire<'_>) -> Wire<'_> {
     let k = (x / PI).map("Floor");
     let near = -alternating(k) * reduced_sin(x, k + 0.5);
-    let far = (x * 2.0).map("Sin") / (x.map("Sin") * 2.0);
-    // Where the angle cannot be doubled, `cos x = 1 - 2 sin²(x / 2)` remains.
-    let half = (x * 0.5).map("Sin");
-    let farthest = 1.0 - half * half * 2.0;
-    x.abs().less(REDUCIBLE).choose(near, x.abs().less(f64::MAX / 2.0).choose(far, farthest))
+    x.abs().less(REDUCIBLE).choose(near, far_cos(x.abs()))
+}
+
+/// `sin 2a / (2 sin a)`, or for an angle too large to double, the sine of its exact distance from a
+/// zero of the cosine.
+fn far_cos(a: Wire<'_>) -> Wire<'_> {
+    let can_double = a.less(f64::MAX / 2.0);
+    let sine = a.map("Sin");
+    let other = (a - can_double.choose(-a, a.like(HIGHEST_ZERO))).map("Sin");
+    let cosine = can_double.choose(other / (sine * 2.0), other - sine * COS_OF_HIGHEST_ZERO);
+    // Sines this small are too inexact to divide, but then the cosine is ±1.
+    sine.abs().less(1e-8).choose(cosine.map("Round"), cosine)
 }
 
 /// The arctangent of a ratio from 0 to 1: float32's, and in float64 one step that corrects it.

@@ -113,6 +113,8 @@ fn empty_arrays_work() -> Result<()> {
         (x = none(&[3, 0])?): sort(x, 0) => none(&[3, 0])?;
         (x = none(&[0])?): unique_values(x) => none(&[0])?;
         (x = none(&[2, 0])?): cumulative_prod(x, 1) => none(&[2, 0])?;
+        (x = none(&[2, 3, 0])?): cumulative_prod(x, 1) => none(&[2, 3, 0])?;
+        (x = none(&[0, 2, 1])?): cumulative_prod(x, 1) => none(&[0, 2, 1])?;
         (x = none(&[3, 0])?): x.reshape([0, 5]) => none(&[0, 5])?;
         (x = none(&[2, 0])?, y = none(&[0])?): x.matmul(y) => [0.0; 2];
         (x = none(&[1, 2, 2])?, y = none(&[0, 2, 2])?): x.matmul(y) => none(&[0, 2, 2])?;
