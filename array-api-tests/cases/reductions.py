@@ -128,6 +128,7 @@ def _products(rng: Rng, dtype: str) -> Iterator[Case]:
         yield case("xp.matmul(x, y)", left, right)
     for n in [0, 3]:
         yield case("xp.matrix_transpose(x) @ y.mT", (2, n, 2), (4, n))
+        yield case("(x @ y) * 2 + 1, (x * 2) @ y", (3, 2, n), (n, 4))
         yield case("xp.vecdot(x, y)", (2, 1, n), (4, n))
         yield case("xp.vecdot(x, y, axis=-2)", (2, 3, n), (3, 1))
         yield case("xp.tensordot(x, y, axes=0)", (2, n), (2,))

@@ -60,7 +60,8 @@ impl<'b> Wire<'b> {
         }
         // The factor would move into a MatMul as a float32 (1.26), and lose its rank there (1.22).
         let survives_fusion = self.element() == F32
-            && factor.scalar().is_some_and(|factor| (factor as f32).is_normal());
+            && factor.scalar().is_some_and(|factor| (factor as f32).is_normal())
+            && self.made_by("MatMul").is_none_or(|[a, b]| super::matmul::has_terms(a, b));
         let x = if self.comes_from("MatMul") && !survives_fusion { self.barrier() } else { self };
         match factor.tensor() {
             _ if x.element() != F64 || !factor.may_pass_for(1.0) => x.zip(operator, factor),

@@ -32,7 +32,16 @@ pub(super) fn matmul<'b>(a: Wire<'b>, b: Wire<'b>, result: &Shape) -> Wire<'b> {
     }
     // A plain matrix on the right multiplies all rows at once, and is never broadcast.
     let (a, b) = (stretched(a, b), if b.dims().len() > 2 { stretched(b, a) } else { b });
-    unfusable(a).node("MatMul").with([unfusable(b)]).emit().squeeze(&added).cast(element)
+    let [a, b] = [a, b].map(|x| unfusable(x, has_terms(a, b)));
+    a.node("MatMul").with([b]).emit().squeeze(&added).cast(element)
+}
+
+/// Whether the inner size cannot be 0, at which a fused product on 1.22 leaves items unwritten.
+pub(super) fn has_terms(a: Wire<'_>, b: Wire<'_>) -> bool {
+    let is_filled = |x: Wire<'_>, from_end: usize| {
+        x.shape().is_some_and(|shape| !shape[shape.len().saturating_sub(from_end)].may_be_zero())
+    };
+    is_filled(a, 1) || is_filled(b, 2)
 }
 
 /// 1.22 cannot broadcast a batch axis of size 1 to size 0, so that is done beforehand.
@@ -48,21 +57,23 @@ fn stretched<'b>(x: Wire<'b>, other: Wire<'b>) -> Wire<'b> {
     }
     let wanted: Shape =
         others[..batch(&others)].iter().cloned().chain([Dim::Known(1), Dim::Known(1)]).collect();
+    let unknown = std::iter::repeat_n(Dim::Anonymous, batch(&own).max(batch(&others)));
     x.emptied_like(&wanted)
         .expand(Wire::concat(&[other.sizes(0..batch(&others)), x.builder.numbers([1, 1])], 0))
+        .described(&unknown.chain(own[batch(&own)..].iter().cloned()).collect())
 }
 
 /// Keeps the optimizer from moving a factor past the product, which changes what overflows, and
 /// from fusing a float64 Transpose, for which 1.22 has no kernel.
-fn unfusable(x: Wire<'_>) -> Wire<'_> {
+fn unfusable(x: Wire<'_>, has_terms: bool) -> Wire<'_> {
     let is_scaled = ["Mul", "Div"]
         .into_iter()
         .filter_map(|operator| x.made_by::<2>(operator))
         .flatten()
         .any(Wire::may_be_lone_constant);
     let is_transposed = x.made_by("Cast").map_or(x, |[source]| source).comes_from("Transpose");
-    let is_harmless = x.builder.is_fast() && x.element() != F64;
-    if (is_scaled && !is_harmless) || (is_transposed && x.element() == F64) {
+    let fuses_wrongly = x.element() == F64 || (x.element().is_float() && !has_terms);
+    if (is_scaled && (fuses_wrongly || !x.builder.is_fast())) || (is_transposed && fuses_wrongly) {
         x.barrier()
     } else {
         x
