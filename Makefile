@@ -41,6 +41,9 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) pytest --quiet python/tests
 	$(ON_OLDEST) pytest --quiet python/tests
 	$(IN_VENV) pytest --quiet examples/test_models.py
+	$(IN_VENV) PYTHONPATH=python python array-api-tests/compare.py
+	$(ON_OLDEST) sh -c 'PYTHONPATH="python:$$PYTHONPATH" python array-api-tests/compare.py'
+	$(IN_VENV) PYTHONPATH=python python array-api-tests/accuracy.py --samples 40000
 
 # The official Array API suite, from the checkout that ARRAY_API_TESTS_DIR names. OPTIONS go to the
 # runner: `make conformance OPTIONS="--mode eager --chapters fft --examples 10"`.

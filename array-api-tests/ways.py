@@ -14,11 +14,19 @@ OPSETS = range(18, 29)
 #: How many times the usual error fast math may have.
 FAST_SLACK = 64
 
+#: How an argument declares a size, given the name of the axis and the size.
+SIZES: dict[str, Callable[[str, int], int | str | None]] = {
+    "fixed": lambda name, size: size,
+    "symbolic": lambda name, size: name,
+    "anonymous": lambda name, size: None,
+    "shared": lambda name, size: f"size_{size}",
+}
+
 Results = list[np.ndarray]
 
 
 def failures(case: Case, number: int) -> Iterator[str]:
-    """Runs a case in every way. Its number picks an opset, so that a family covers them all."""
+    """Runs a case in every way. Its number picks the opset and sizes of the last ways."""
     answer = case.answer
     if answer is None:
         with np.errstate(all="ignore"):
@@ -26,16 +34,16 @@ def failures(case: Case, number: int) -> Iterator[str]:
     expected = [np.asanyarray(x) for x in models.leaves((np.ndarray, np.generic), answer)]
     assert expected, f"{case} gives no array"
 
-    opset, is_symbolic = OPSETS[number % len(OPSETS)], number // len(OPSETS) % 3 > 0
-    opset = max(opset, case.least_opset)
+    opset = max(OPSETS[number % len(OPSETS)], case.least_opset)
+    sizes = ["anonymous", "shared", "anonymous", "shared", "fixed"][number % 5]
     ways: dict[str, Callable[[], Results | None]] = {
         "eager": lambda: _eager(case),
-        "fixed sizes": lambda: _exported(case, False),
-        "symbolic sizes": lambda: _exported(case, True),
-        f"opset {opset}": lambda: _exported(case, is_symbolic, opset=opset),
+        "fixed sizes": lambda: _exported(case, "fixed"),
+        "symbolic sizes": lambda: _exported(case, "symbolic"),
+        f"{sizes} sizes, opset {opset}": lambda: _exported(case, sizes, opset=opset),
     }
     if case.is_ordinary and all(np.isfinite(np.ma.filled(x, 0)).all() for x in expected):
-        ways["fast math"] = lambda: _exported(case, is_symbolic, opset=opset, math="fast")
+        ways["fast math"] = lambda: _exported(case, sizes, opset=opset, math="fast")
     for way, run in ways.items():
         try:
             results = run()
@@ -54,11 +62,16 @@ def _eager(case: Case) -> Results:
     return [x.unwrap_numpy() for x in models.leaves(ox.Array, result)]
 
 
-def _exported(case: Case, is_symbolic: bool, **options: int | str) -> Results | None:
+def _exported(case: Case, sizes: str, **options: int | str) -> Results | None:
     """The model's results, or `None` if it is valid but too new for this runtime."""
     arguments = {
         name: ox.argument(
-            shape=models.symbolic(name, x.shape, case.fixed_axes) if is_symbolic else x.shape,
+            shape=[
+                SIZES[sizes](dim, size) if isinstance(dim, str) else size
+                for dim, size in zip(
+                    models.symbolic(name, x.shape, case.fixed_axes), x.shape, strict=True
+                )
+            ],
             dtype=models.dtype_of(x),
         )
         for name, x in case.inputs.items()

@@ -141,6 +141,7 @@ def _long_inputs(rng: Rng) -> Iterator[Case]:
     for dtype in ["float32", "float64"]:
         x = np.full((2**20, 2), 0.1, dtype)
         yield Case("xp.sum(x), xp.sum(x, axis=0), xp.mean(x, axis=0)", {"x": x}, ulps=4)
+        yield Case("xp.sum(x)", {"x": np.exp(rng.uniform(-20, 0, x.shape)).astype(dtype)}, ulps=2)
         yield Case("xp.var(x, axis=0)", {"x": (1000 + rng.random(x.shape)).astype(dtype)}, ulps=8)
     x, y = rng.integers(10**6, size=(2, 200_000))
     yield Case("xp.searchsorted(y, x), xp.isin(x, y)", {"x": x, "y": np.sort(y)})
