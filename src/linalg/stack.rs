@@ -60,7 +60,8 @@ pub(super) fn excess(magnitude: &Term, range: RangeInclusive<f64>) -> Term {
     &exponent - exponent.clamp(*range.start(), *range.end())
 }
 
-/// NaN in each part where a condition fails. Elsewhere the sum clears the sign that a mask gives to a zero.
+/// NaN in each part where a condition fails. Elsewhere the sum clears the sign that a mask gives to
+/// a zero.
 pub(super) fn nan_unless(is_valid: &Term, result: &Term) -> Term {
     result.with(is_valid.select(0.0, f64::NAN), |part, mark| crate::functions::add(part, mark))
 }

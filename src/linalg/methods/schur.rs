@@ -34,7 +34,8 @@ pub(in crate::linalg) fn schur(h: &Term, basis: &Term, n: &Axis) -> Result<[Term
     Ok([t, basis, coupled.peak([-2]).equal(0.0)])
 }
 
-/// Reads the three middle diagonals. Item `i` of each belongs to the block of order 2 that ends in row `i`.
+/// Reads the three middle diagonals. Item `i` of each belongs to the block of order 2 that ends in
+/// row `i`.
 struct Bands<'a> {
     n: &'a Axis,
     positions: Term,
