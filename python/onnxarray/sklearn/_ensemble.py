@@ -70,6 +70,11 @@ def _encode(tree: Tree, first_node: int, first_leaf: int) -> dict[str, NDArray[A
     number = np.zeros(len(is_branch), np.int64)
     number[branches] = first_node + np.arange(len(branches))
     number[leaves] = first_leaf + np.arange(len(leaves))
+    if number[left[0]] == number[right[0]]:
+        # ONNX Runtime 1.22 takes a root whose children have one number for a leaf, even if one
+        # child is a branch. A spare leaf in front moves the other's number.
+        number[leaves] += 1
+        leaves = np.concatenate([leaves[:1], leaves])
     return {
         "nodes_featureids": tree.feature[branches].astype(np.int64),
         "nodes_splits": tree.threshold[branches].astype(np.float64),
