@@ -52,16 +52,17 @@ def build(
     """
     import onnx  # It is slow to import, and tracing does not need it.
 
-    model: onnx.ModelProto = onnx.ModelProto.FromString(
-        graph.build(
-            list(inputs.items()),
-            list(outputs.items()),
-            drop_unused,
-            (input_prefix, output_prefix),
-            opset,
-            math,
-            list((metadata or {}).items()),
-            path,
-        )
+    encoded, weights = graph.build(
+        list(inputs.items()),
+        list(outputs.items()),
+        drop_unused,
+        (input_prefix, output_prefix),
+        opset,
+        math,
+        list((metadata or {}).items()),
+        path,
     )
+    model: onnx.ModelProto = onnx.ModelProto.FromString(encoded)
+    for position, data in weights:
+        model.graph.initializer[position].raw_data = bytes(data)
     return model

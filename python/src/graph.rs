@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use onnxarray::proto::ModelProto;
+use onnxarray::proto::{ModelProto, TensorProto};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::types::PyString;
 
@@ -53,7 +53,7 @@ fn build(
     math: &str,
     metadata: Vec<(String, String)>,
     path: Option<PathBuf>,
-) -> PyResult<Vec<u8>> {
+) -> PyResult<(Vec<u8>, Vec<(usize, Weights)>)> {
     let math = choice("math", math, &[("exact", ox::Math::Exact), ("fast", ox::Math::Fast)])?;
     let mut options = ox::BuildOptions::new().drop_unused(drop_unused).math(math);
     options = options.input_prefix(prefixes.0).output_prefix(prefixes.1);
@@ -63,7 +63,38 @@ fn build(
     for (key, value) in metadata {
         options = options.metadata(key, value);
     }
-    detached(|| deliver(&ox::build_with(borrowed(&inputs), borrowed(&outputs), &options)?, path))
+    detached(|| {
+        let mut model = ox::build_with(borrowed(&inputs), borrowed(&outputs), &options)?;
+        let weights = if path.is_none() { take_weights(&mut model) } else { Vec::new() };
+        Ok((deliver(&model, path)?, weights))
+    })
+}
+
+/// The data of a large initializer. These cross one at a time, since an encoded model would hold
+/// all of them once more while Python parses it.
+#[pyclass(frozen)]
+struct Weights(TensorProto);
+
+#[pymethods]
+impl Weights {
+    fn __bytes__(&self) -> &[u8] {
+        self.0.raw_data()
+    }
+}
+
+/// Takes the data out of the large initializers, and gives their positions. A model near the limit
+/// of 2 GiB is left whole, so that encoding it tells whether it fits.
+fn take_weights(model: &mut ModelProto) -> Vec<(usize, Weights)> {
+    let tensors = model.graph.as_mut().map_or(&mut [][..], |graph| &mut graph.initializer);
+    if tensors.iter().map(|tensor| tensor.raw_data().len()).sum::<usize>() > 3 << 29 {
+        return Vec::new();
+    }
+    let large =
+        tensors.iter_mut().enumerate().filter(|(_, tensor)| tensor.raw_data().len() >= 1 << 14);
+    let take = |tensor: &mut TensorProto| {
+        Weights(TensorProto { raw_data: tensor.raw_data.take(), ..Default::default() })
+    };
+    large.map(|(position, tensor)| (position, take(tensor))).collect()
 }
 
 /// A model's bytes, after saving it if there is a path. One that is too large for a message is

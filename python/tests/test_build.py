@@ -128,3 +128,14 @@ ox.exp(ox.asarray([1.0, 2.0]))
     result = run_python(code, ORT_DYLIB_PATH=str(tmp_path))
     assert result.stdout == "y\n"
     assert "RuntimeError" in result.stderr and "ORT_DYLIB_PATH" in result.stderr
+
+
+def test_large_weights_arrive_whole(tmp_path):
+    weights = np.random.default_rng(0).standard_normal((2, 100, 100))
+    x = ox.argument(shape=("N", 100), dtype=ox.float64)
+    outputs = {"y": (x @ ox.asarray(weights[0]) + 2) @ ox.asarray(weights[1])}
+    model = ox.build({"x": x}, outputs)
+    stored = [onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer]
+    np.testing.assert_array_equal([tensor for tensor in stored if tensor.ndim == 2], weights)
+    ox.build({"x": x}, outputs, path=tmp_path / "model.onnx")
+    assert model.SerializeToString() == (tmp_path / "model.onnx").read_bytes()

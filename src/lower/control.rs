@@ -1,8 +1,7 @@
 //! Branches and loops, as If, Loop and Scan.
 
-use super::Attribute;
 use super::builder::ValueType;
-use super::loops::repeat;
+use super::loops::{either, repeat};
 use super::trace::Lowering;
 use super::wire::Wire;
 use crate::element::ElementType::{Bool, I64};
@@ -69,11 +68,8 @@ fn branch<'b>(
     no: impl FnOnce() -> Result<Vec<Wire<'b>>>,
     outputs: &[ValueType],
 ) -> Result<Vec<Wire<'b>>> {
-    let graphs: [Attribute; 2] =
-        [predicate.builder.try_subgraph(yes)?, predicate.builder.try_subgraph(no)?];
-    let named = ["then_branch", "else_branch"].into_iter().zip(graphs);
-    let node = named.fold(predicate.node("If"), |node, (name, graph)| node.attribute(name, graph));
-    Ok(node.emit_all(outputs).into_vec())
+    let graphs = [predicate.builder.try_subgraph(yes)?, predicate.builder.try_subgraph(no)?];
+    Ok(either(predicate, graphs).emit_all(outputs).into_vec())
 }
 
 /// A stack of no `item`s. A named size is read from one of `sources`, and any other unknown is 0.

@@ -1,6 +1,7 @@
 //! The loops and branches that recipes need.
 
 use super::Attribute;
+use super::builder::Draft;
 use super::wire::Wire;
 use crate::element::ElementType::{self, Bool, I64};
 use crate::shape::{Dim, Shape};
@@ -13,14 +14,15 @@ pub(super) fn branch<'b>(
     yes: impl FnOnce() -> Wire<'b>,
     no: impl FnOnce() -> Wire<'b>,
 ) -> Wire<'b> {
-    let (yes, no) =
-        (condition.builder.subgraph(|| vec![yes()]), condition.builder.subgraph(|| vec![no()]));
-    condition
-        .node("If")
-        .attribute("then_branch", yes)
-        .attribute("else_branch", no)
+    let builder = condition.builder;
+    either(condition, [builder.subgraph(|| vec![yes()]), builder.subgraph(|| vec![no()])])
         .typed(element)
         .emit()
+}
+
+/// Starts an If with its two subgraphs.
+pub(super) fn either(condition: Wire<'_>, [yes, no]: [Attribute; 2]) -> Draft<'_> {
+    condition.node("If").attribute("then_branch", yes).attribute("else_branch", no)
 }
 
 /// Applies `body` at least once and at most `limit` times, while the flag that it returns holds.

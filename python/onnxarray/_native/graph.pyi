@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import final
+from typing import SupportsBytes, final
 
 from .._types import DTypeLike, Model
 from .array import Array
@@ -16,7 +16,7 @@ def build(
     math: str,
     metadata: list[tuple[str, str]],
     path: str | PathLike[str] | None,
-) -> bytes: ...
+) -> tuple[bytes, list[tuple[int, SupportsBytes]]]: ...
 def prefer_runtime(path: Path) -> None: ...
 def runtime_info() -> tuple[Path, str, tuple[str, ...]]: ...
 
