@@ -27,7 +27,6 @@ const SHARED: [(Dtype, ElementType); 12] = [
 
 /// Named arrays, as a safetensors file holds them. It needs the feature `safetensors`.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// # let folder = tempfile::tempdir().unwrap();
@@ -87,7 +86,6 @@ impl Checkpoint {
     /// The array of a name, which must have a shape. A size that is not a number matches any.
     ///
     /// Fails, with the name, if there is none or it has another shape.
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};

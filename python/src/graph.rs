@@ -53,7 +53,7 @@ fn build(
     math: &str,
     metadata: Vec<(String, String)>,
     path: Option<PathBuf>,
-) -> PyResult<(Vec<u8>, Vec<(usize, Weights)>)> {
+) -> PyResult<(Vec<u8>, TakenWeights)> {
     let math = choice("math", math, &[("exact", ox::Math::Exact), ("fast", ox::Math::Fast)])?;
     let mut options = ox::BuildOptions::new().drop_unused(drop_unused).math(math);
     options = options.input_prefix(prefixes.0).output_prefix(prefixes.1);
@@ -82,9 +82,12 @@ impl Weights {
     }
 }
 
-/// Takes the data out of the large initializers, and gives their positions. A model near the limit
-/// of 2 GiB is left whole, so that encoding it tells whether it fits.
-fn take_weights(model: &mut ModelProto) -> Vec<(usize, Weights)> {
+/// Each with the position of its initializer.
+type TakenWeights = Vec<(usize, Weights)>;
+
+/// Takes the data out of the large initializers. A model near the limit of 2 GiB is left whole, so
+/// that encoding it tells whether it fits.
+fn take_weights(model: &mut ModelProto) -> TakenWeights {
     let tensors = model.graph.as_mut().map_or(&mut [][..], |graph| &mut graph.initializer);
     if tensors.iter().map(|tensor| tensor.raw_data().len()).sum::<usize>() > 3 << 29 {
         return Vec::new();

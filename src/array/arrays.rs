@@ -8,7 +8,6 @@ use crate::shape::Shape;
 ///
 /// It is implemented for [`Array`] and `()`, and for tuples, arrays and vectors of such types.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// struct Moments {

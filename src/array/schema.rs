@@ -10,7 +10,6 @@ pub(crate) const SCHEMA_KEY: &str = "ndonnx_schema";
 
 /// How a model's metadata names a dtype.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let schema = DType::datetime64(TimeUnit::Second).schema();
@@ -53,7 +52,6 @@ impl DTypeSchema {
 
 impl DType {
     /// How a model's metadata names this dtype.
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};

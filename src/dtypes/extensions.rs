@@ -10,7 +10,6 @@ use crate::functions::{astype, result_type, r#where};
 ///
 /// Fails if `null` is not boolean, or does not broadcast to the shape of `x`.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = extensions::make_nullable(&asarray([1, 2])?, &asarray([false, true])?)?;
@@ -29,7 +28,6 @@ pub fn make_nullable(x: &Array, null: &Array) -> Result<Array> {
 /// The items of `x` with `value` for each null, in the common dtype of the two without nulls.
 ///
 /// Fails if `value` is nullable, or they do not broadcast or have no common dtype.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -55,7 +53,6 @@ pub fn fill_null(x: &Array, value: impl Into<Operand>) -> Result<Array> {
 
 /// Where the items are null, or `None` if the dtype is not nullable.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let mask = extensions::get_mask(&asarray([Some(1), None])?).unwrap();
@@ -70,7 +67,6 @@ pub fn get_mask(x: &Array) -> Option<Array> {
 ///
 /// The value under a null is unspecified; [`fill_null`] sets it.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!(extensions::get_data(&asarray([Some(1)])?).to_vec::<i32>()?, [1]);
@@ -84,7 +80,6 @@ pub fn get_data(x: &Array) -> Array {
 /// repeat if they are too few, and the last for an item wins. A null index writes nothing.
 ///
 /// Fails if the updates have another dtype, or an index is out of range; `x` is then as it was.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -116,7 +111,6 @@ pub fn put(x: &mut Array, indices: &Array, updates: &Array) -> Result<()> {
 ///
 /// Months and days count from 1. A null gives nulls, and NaT the least int64. Fails on other dtypes.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let date = asarray("1900-03-01T12:00")?.astype(DType::datetime64(TimeUnit::Second))?;
@@ -139,7 +133,6 @@ pub fn datetime_to_year_month_day(dates: &Array) -> Result<(Array, Array, Array)
 ///
 /// A NaN key matches NaN, a null gives a null, and the last of equal keys wins. Fails unless `keys`
 /// and `values` are vectors of one length, of which `keys` is a value that compares with `x`.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

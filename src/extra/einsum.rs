@@ -17,7 +17,6 @@ const TYPICAL_SIZE: usize = 64;
 /// The operands take their common dtype. Of three or more, the pair with the smallest product goes
 /// first. Fails if the equation is malformed, or does not fit the operands' number or shapes.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = asarray([[1, 2], [3, 4]])?;

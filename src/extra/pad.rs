@@ -41,7 +41,6 @@ struct Margin {
 /// Fails if a width is negative, the constant is not a scalar that fits the dtype, or an empty axis
 /// is to be extended with its own items.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = asarray([1, 2, 3])?;

@@ -11,7 +11,6 @@ use crate::shape::resolve_axis;
 /// An index outside `0..classes` gives only zeros. The dtype is `float64` by default. Fails if the
 /// indices are not integers, `classes` is negative, or the result has no such axis.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let y = extra::one_hot(&asarray([2, 0, -1])?, 3, -1, DType::INT32)?;
@@ -53,7 +52,6 @@ pub enum Top {
 /// The first `k` items of a stable sort along an axis, and their positions. NaN is the greatest.
 ///
 /// Fails if the items have no order, there is no such axis, or `k` is negative or exceeds its size.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

@@ -18,7 +18,6 @@ fn to_floats(x: &Array) -> Result<Array> {
 
 /// The logistic function, `1 / (1 + exp(-x))`, accurate in both tails. Fails unless `x` is real.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let y = extra::sigmoid(&asarray([f64::NEG_INFINITY, 0.0, 800.0])?)?;
@@ -30,7 +29,6 @@ pub fn sigmoid(x: &Array) -> Result<Array> {
 }
 
 /// The error function. Fails unless `x` is real.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -49,7 +47,6 @@ fn normalized(x: &Array, axis: isize, log: bool) -> Result<Array> {
 ///
 /// Fails unless `x` is real and has that axis.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let y = extra::softmax(&asarray([1000.0, 1000.0, f64::NEG_INFINITY])?, -1)?;
@@ -61,7 +58,6 @@ pub fn softmax(x: &Array, axis: isize) -> Result<Array> {
 }
 
 /// The logarithm of [`softmax`], finite even where that underflows. It fails as that does.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -76,7 +72,6 @@ pub fn log_softmax(x: &Array, axis: isize) -> Result<Array> {
 /// `log(sum(exp(x)))` over some axes, without overflow. Of no items it is `-inf`.
 ///
 /// Fails unless `x` is real, or if an axis is out of range or repeated.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

@@ -31,7 +31,6 @@ fn frequencies(
 ///
 /// Fails if `n` is less than 1, or if `dtype`, by default `float64`, is not a real float.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!(fft::fftfreq(4, 0.5, None)?.to_vec::<f64>()?, [0.0, 0.5, -1.0, -0.5]);
@@ -49,7 +48,6 @@ pub fn fftfreq(
 }
 
 /// The frequencies of [`rfft`](super::rfft). Arguments and failures are those of [`fftfreq`].
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -74,7 +72,6 @@ fn shifted(x: &Array, axes: &Axes, direction: i64) -> Result<Array> {
 
 /// Moves the zero frequency to the middle of some axes. Fails if one is out of range or repeated.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!(fft::fftshift(&asarray([0, 1, -1])?, ..)?.to_vec::<i32>()?, [-1, 0, 1]);
@@ -85,7 +82,6 @@ pub fn fftshift(x: &Array, axes: impl Into<Axes>) -> Result<Array> {
 }
 
 /// The inverse of [`fftshift`], which fails as that does.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

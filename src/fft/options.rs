@@ -20,7 +20,6 @@ pub enum Norm {
 
 /// The axes, lengths and scaling of a transform. It converts from its axes alone.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// use onnxarray::fft::{Norm, Transform, fft};

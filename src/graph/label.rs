@@ -25,7 +25,6 @@ pub struct Label {
 /// A label changes only names. Equal nodes are still stored once, under the label of the one that
 /// the outputs need first. Fails if the label is empty or holds a control character.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = argument(shape!["N"], DType::FLOAT32)?;

@@ -23,7 +23,6 @@ pub struct Eigen {
 ///
 /// Both are NaN for a matrix that is not finite. Fails if the matrices are not square.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let eigen = linalg::eigh(&asarray([[5.0, 0.0], [0.0, 2.0]])?)?;
@@ -40,7 +39,6 @@ pub fn eigh(x: &Array) -> Result<Eigen> {
 }
 
 /// The eigenvalues that [`eigh`] gives, without the cost of the eigenvectors.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -75,7 +73,6 @@ fn hermitian(x: &Array, has_vectors: bool) -> Result<(Term, Term, DType)> {
 /// All is NaN for a matrix that is not finite, or on which the iteration does not converge. Fails
 /// if the matrices are not square.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let a = asarray([[0.0, -1.0], [1.0, 0.0]])?;
@@ -93,7 +90,6 @@ pub fn eig(x: &Array) -> Result<Eigen> {
 }
 
 /// The eigenvalues that [`eig`] gives, without the cost of the eigenvectors.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

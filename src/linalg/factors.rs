@@ -22,7 +22,6 @@ pub enum Triangle {
 /// That triangle of the result is NaN for a matrix that is not positive definite or not finite.
 /// Fails if the matrices are not square.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let lower = linalg::cholesky(&asarray([[4.0, 2.0], [2.0, 10.0]])?, linalg::Triangle::Lower)?;
@@ -65,7 +64,6 @@ pub struct Qr {
 /// The QR factorization of each matrix, of any rank, by Householder reflections with NumPy's signs.
 ///
 /// `q` and the upper triangle of `r` are NaN for a matrix that is not finite. Fails below rank 2.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

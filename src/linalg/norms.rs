@@ -13,7 +13,6 @@ use crate::functions::Reduce;
 /// The powers are scaled, so they overflow only if the norm does. No items have norm 0, or ∞ if the
 /// order is negative. Fails on a bad axis, or if the order is NaN.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = asarray([[3e200, 4e200], [0.0, -1.0]])?;
@@ -88,7 +87,6 @@ impl From<f64> for MatrixNorm {
 ///
 /// The greatest of no numbers is 0, and the least is ∞. Norms made of singular values are NaN for
 /// a matrix that is not finite. Fails below rank 2, or on an order other than ±1, ±2 and ±∞.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

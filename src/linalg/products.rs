@@ -16,7 +16,6 @@ fn check_numbers(x: &Array) -> Result<()> {
 ///
 /// The axis counts within the last axes, which both have. Fails if a vector's length is not 3.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let z = linalg::cross(&asarray([1, 0, 0])?, &asarray([0, 1, 0])?, -1)?;
@@ -54,7 +53,6 @@ pub fn cross(x: &Array, y: &Array, axis: isize) -> Result<Array> {
 
 /// The matrix of the products of each item of `x` with each of `y`. Fails unless both are vectors.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let table = linalg::outer(&asarray([1, 2])?, &asarray([3, 4])?)?;
@@ -71,7 +69,6 @@ pub fn outer(x: &Array, y: &Array) -> Result<Array> {
 /// A diagonal of each matrix, of any dtype: the main one, or that `offset` places above it.
 ///
 /// It is empty if the offset lies outside the matrix. Fails below rank 2.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -95,7 +92,6 @@ pub fn diagonal(x: &Array, offset: i64) -> Result<Array> {
 ///
 /// Fails below rank 2, or on a dtype that has no sum.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!(linalg::trace(&asarray([[1, 2], [3, 4]])?, 0, None)?.item::<i64>()?, 5);
@@ -108,7 +104,6 @@ pub fn trace(x: &Array, offset: i64, dtype: impl Into<Option<DType>>) -> Result<
 /// Each matrix to a whole power, by repeated squaring. A negative power is that of the [`inv`].
 ///
 /// Fails if the matrices are not square.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

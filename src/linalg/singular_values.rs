@@ -26,7 +26,6 @@ pub struct Svd {
 /// With `full_matrices`, `u` and `vh` are square; otherwise they have a vector for each singular
 /// value. All is NaN for a matrix that is not finite. Fails below rank 2.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let factors = linalg::svd(&asarray([[0.0, 2.0, 0.0], [3.0, 0.0, 0.0]])?, false)?;
@@ -51,7 +50,6 @@ pub fn svd(x: &Array, full_matrices: bool) -> Result<Svd> {
 
 /// The singular values that [`svd`] gives, without the cost of the vectors.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!(linalg::svdvals(&asarray([[3.0, 4.0]])?)?.to_vec::<f64>()?, [5.0]);
@@ -70,7 +68,6 @@ pub fn svdvals(x: &Array) -> Result<Array> {
 ///
 /// `rtol` broadcasts against the stack, and is by default the longer side times the dtype's
 /// epsilon. A matrix that is not finite has rank 0. Fails below rank 2, or if `rtol` is not real.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -91,7 +88,6 @@ pub fn matrix_rank(x: &Array, rtol: impl Into<OptionalOperand>) -> Result<Array>
 /// The Moore-Penrose inverse of each matrix, from the singular values that [`matrix_rank`] counts.
 ///
 /// It is NaN for a matrix that is not finite. Fails below rank 2, or if `rtol` is not real.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

@@ -14,7 +14,6 @@ use crate::error::{Result, ensure};
 /// It is NaN where `a` is singular or not finite, and a column of `b` that is not finite spoils only
 /// its own. Fails if `a` is not square or `b` does not fit it.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = linalg::solve(&asarray([[0.0, 2.0], [4.0, 0.0]])?, &asarray([6.0, 4.0])?)?;
@@ -48,7 +47,6 @@ pub fn solve(a: &Array, b: &Array) -> Result<Array> {
 ///
 /// Fails if the matrices are not square.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let inverse = linalg::inv(&asarray([[1.0, 2.0], [0.0, 4.0]])?)?;
@@ -77,7 +75,6 @@ fn determinant(x: &Array) -> Result<(Stack, Term, Term)> {
 ///
 /// It overflows or underflows only if the result does. Fails if the matrices are not square.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!(linalg::det(&asarray([[1.0, 2.0], [4.0, 3.0]])?)?.item::<f64>()?, -5.0);
@@ -104,7 +101,6 @@ pub struct SignedLogDet {
 /// that is not finite.
 ///
 /// Fails if the matrices are not square.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

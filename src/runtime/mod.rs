@@ -34,7 +34,6 @@ pub struct RuntimeInfo {
 /// missing, broken or older than 1.22, and another path can then be tried. Also fails if a
 /// different library is already in use.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let error = load_runtime("no/such/libonnxruntime.so").unwrap_err();
@@ -65,7 +64,6 @@ static PREFERRED: OnceLock<PathBuf> = OnceLock::new();
 /// variable it is the first usable one in the active virtual environment, in
 /// `$XDG_CACHE_HOME/onnxarray` or on the system's library path. Fails if there is none, with an
 /// error that lists where it looked.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

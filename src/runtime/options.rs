@@ -21,7 +21,6 @@ impl Default for SessionOptions {
 impl SessionOptions {
     /// Turns the runtime's graph optimizer on or off.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// let as_written = SessionOptions::default().optimize(false);
@@ -36,7 +35,6 @@ impl SessionOptions {
     ///
     /// Making the session fails if the count is above 1024.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// let serial = SessionOptions::default().threads(1);
@@ -49,7 +47,6 @@ impl SessionOptions {
     /// Names the execution providers, most preferred first. The CPU runs the nodes that they leave.
     ///
     /// Making the session fails if the runtime lacks one of them, or cannot start it.
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};

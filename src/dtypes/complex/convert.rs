@@ -12,7 +12,6 @@ use crate::functions::{asarray, isdtype};
 /// Unlike `real + imag * i`, it keeps infinities and the signs of zeros. The result is `complex64`
 /// if `float32` holds both parts, and otherwise `complex128`. Fails if a part is not a real number.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let z = complex(asarray([3_f32, 0.0])?, 4)?;

@@ -46,7 +46,6 @@ nullables! {
 impl DType {
     /// The dtype whose items are those of this one, or null. A nullable dtype is its own.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// assert_eq!(DType::INT8.nullable(), DType::NINT8);
@@ -60,7 +59,6 @@ impl DType {
 
     /// Whether items may be null. NaN and NaT are not nulls.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// assert!(DType::NUTF8.is_nullable() && !DType::FLOAT64.is_nullable());
@@ -71,7 +69,6 @@ impl DType {
     }
 
     /// The dtype of the items that are not null.
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};

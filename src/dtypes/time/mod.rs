@@ -31,7 +31,6 @@ impl DType {
     ///
     /// It converts from and to that count, and ISO 8601 text.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// let dates = asarray(["2024-03-01", "2024-02-28"])?.astype(DType::datetime64(TimeUnit::Second))?;
@@ -44,7 +43,6 @@ impl DType {
 
     /// A duration, as a count of units, or NaT. It converts from and to that count.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// let span = asarray(1500)?.astype(DType::timedelta64(TimeUnit::Millisecond))?;
@@ -56,7 +54,6 @@ impl DType {
     }
 
     /// The unit of a [`datetime64`](Self::datetime64) or a [`timedelta64`](Self::timedelta64).
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};

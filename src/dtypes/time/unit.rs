@@ -7,7 +7,6 @@ use crate::{Error, ErrorKind, Result};
 
 /// What a date or a duration counts. As text it is `s`, `ms`, `us` or `ns`.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!("ms".parse::<TimeUnit>()?, TimeUnit::Millisecond);

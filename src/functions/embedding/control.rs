@@ -17,7 +17,6 @@ use crate::shape::{Dim, Shape};
 /// their number of arrays, a dtype or a rank. Where `pred` is a value, the branch that is not taken
 /// may fail on account of sizes and values.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let (x, i) = (asarray([1.5, 2.5])?, asarray(7_i64)?);
@@ -77,7 +76,6 @@ pub fn cond<S: Arrays>(
 /// Fails if a closure fails, if `condition` gives no boolean of rank 0, or if `body` changes the
 /// number of arrays, a dtype or a shape. Only an anonymous size may change from step to step.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let halve = |(x, steps): (Array, Array)| Ok((x / 2.0, steps + 1));
@@ -116,7 +114,6 @@ pub fn while_loop<S: Arrays>(
 ///
 /// Fails if `xs` holds no array, one of rank 0 or two of different lengths, if `body` fails, or if
 /// it changes the state's number of arrays, a dtype or a shape.
-///
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

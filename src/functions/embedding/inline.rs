@@ -38,7 +38,6 @@ struct Input {
 /// Fails if the model is malformed, if an operator cannot be upgraded, or if an input or output is
 /// not a tensor of one of the library's dtypes, or an output has no declared rank.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = argument(shape!["N"], DType::INT32)?;
@@ -93,7 +92,6 @@ impl InlinedModel {
     ///
     /// A size that the model names takes what is known of it from the inputs. Fails if an input is
     /// missing, unknown, or not of the declared dtype and shape; on values, also if the runtime does.
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};

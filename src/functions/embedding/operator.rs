@@ -15,7 +15,6 @@ use crate::shape::{Dim, Shape};
 /// that the library's functions have. Equal operators on equal inputs are stored once, apart from
 /// ONNX's random ones.
 ///
-///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = asarray([3.0_f32, 1.0, 4.0, 1.5])?;
@@ -40,7 +39,6 @@ pub struct Operator {
 impl Operator {
     /// An operator of ONNX's default domain, with no attributes.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// let y = Operator::new("Relu").apply([&asarray([-1.0_f32, 2.0])?])?;
@@ -58,7 +56,6 @@ impl Operator {
     }
 
     /// Sets the domain, which the built model then imports.
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -80,7 +77,6 @@ impl Operator {
     /// A standard operator is then upgraded to the built model's opset, as by [`inline`](super::inline).
     /// Without a version it has that opset's form, and a custom domain has version 1.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// let old = Operator::new("Unsqueeze").version(11).attribute("axes", [0]);
@@ -95,7 +91,6 @@ impl Operator {
 
     /// Sets an attribute. The order in which they are set does not matter.
     ///
-    ///
     /// ```
     /// # use onnxarray::{self as ox, *};
     /// let y = Operator::new("LeakyRelu").attribute("alpha", 0.5).apply([&asarray(-4.0_f32)?])?;
@@ -109,7 +104,6 @@ impl Operator {
 
     /// States the type of the next output. Later code relies on it, so a size that is not certain
     /// should be anonymous. An elementwise operator, a softmax or a normalization needs none.
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -128,7 +122,6 @@ impl Operator {
     /// On values it is computed at once, unless it is random. Fails if a standard domain has no such
     /// operator, a dtype has fields, or no output is stated where the library has no rule. On values
     /// it also fails if the runtime does, or if a result is not as stated.
-    ///
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
