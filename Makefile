@@ -71,7 +71,7 @@ lint: $(VENV)/installed
 bench: $(VENV)/extra-installed
 	$(IN_VENV) $(MAKE) extension PROFILE=release
 	$(IN_VENV) PYTHONPATH=python python benches/compare.py $(OPTIONS)
-	$(IN_VENV) cargo bench --bench scale --bench api
+	$(IN_VENV) cargo bench $(WORKSPACE) --bench scale --bench api
 
 # The table of cases and the examples' models, on ONNX's reference evaluator and on tract.
 runtimes: MODELS := $(CURDIR)/target/runtimes
