@@ -34,7 +34,7 @@ demo:
 
 test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) cargo test $(WORKSPACE)
-	$(ON_OLDEST) cargo test $(WORKSPACE) --lib runtime::
+	$(ON_OLDEST) cargo test $(WORKSPACE) --tests runtime::
 	$(ON_OLDEST) cargo test $(WORKSPACE) --test cases --test embedding
 	$(IN_VENV) cargo test --no-default-features --test no_runtime --example formula
 	$(IN_VENV) $(MAKE) extension
