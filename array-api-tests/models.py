@@ -74,8 +74,11 @@ def leaves(kind: type | tuple[type, ...], tree: Any) -> list[Any]:
 
 
 def load(model: bytes) -> onnxruntime.InferenceSession:
-    """A session with the default options, so with the whole optimizer."""
-    return onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+    """A session that computes as a default one does, so with the whole optimizer."""
+    options = onnxruntime.SessionOptions()
+    # The idle threads of thousands of sessions would otherwise take the time that tests need.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 class Traced:

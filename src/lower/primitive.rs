@@ -89,6 +89,10 @@ fn route<'b>(op: &Op, operands: &[Wire<'b>], shape: &Shape) -> Wire<'b> {
         Op::Control(_) | Op::Raw(_) | Op::Output(_) => unreachable!("they are not primitives"),
         Op::Deferred => super::control::deferred(x),
         Op::Unary(op) => elementwise::unary(*op, x),
+        // 1.22 removes arithmetic with an empty constant, even if that leaves an output unset.
+        Op::Binary(_) if x.element().is_number() && shape.iter().any(|dim| dim.is(0)) => {
+            x.equal(rest[0])
+        }
         Op::Binary(op) => elementwise::binary(*op, x, rest[0]),
         Op::Select => x.select(rest[0], rest[1]),
         Op::Cast(to) => x.cast(*to),

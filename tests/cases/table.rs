@@ -95,6 +95,7 @@ fn the_optimizer_changes_no_answer() -> Result<()> {
         (x = [[1.0]], y = [[1.0]]): Ok(x.matmul(y)? * 0.1) => [[0.1]];
         (x = [[1.0, 2.0]], y = [[3.0]]): x.matrix_transpose()?.matmul(y) => [[3.0], [6.0]];
         (x = [[1.0], [2.0]]): Ok(-(x + zeros([0], None)?)) => zeros([2, 0], None)?;
+        (x = [[1.0], [2.0]]): Ok(x - zeros([0], None)?) => zeros([2, 0], None)?;
         (x = [[1, 2, 3]]): negative(&broadcast_to(x, [0, 3])?) => zeros([0, 3], DType::INT32)?;
         (x = [1, 2, 3]): x.get(arange(x.dynamic_size() - 1, -1, -1, None)?) => [3, 2, 1];
     }
