@@ -38,8 +38,8 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(ON_OLDEST) cargo test $(WORKSPACE) --test cases --test embedding
 	$(IN_VENV) cargo test --no-default-features --test no_runtime --example formula
 	$(IN_VENV) $(MAKE) extension
-	$(IN_VENV) pytest --quiet python/tests
-	$(ON_OLDEST) pytest --quiet python/tests
+	$(IN_VENV) pytest --quiet --numprocesses 2 --dist loadfile python/tests
+	$(ON_OLDEST) pytest --quiet --numprocesses 2 --dist loadfile python/tests
 	$(IN_VENV) pytest --quiet examples/test_models.py
 	$(IN_VENV) PYTHONPATH=python python array-api-tests/compare.py
 	$(ON_OLDEST) sh -c 'PYTHONPATH="python:$$PYTHONPATH" python array-api-tests/compare.py'
