@@ -1,7 +1,7 @@
 //! The standard's creation functions, but for `asarray` and `from_dlpack`, which convert data.
 #![expect(unused_variables, reason = "reading `device` checks it, and there is only one")]
 
-use crate::parameters::choice;
+use crate::parameters::{choice, diagonal_number};
 use crate::prelude::*;
 
 macro_rules! fills {
@@ -100,7 +100,7 @@ fn linspace(
 fn eye(
     n_rows: Operand,
     n_cols: Option<Operand>,
-    k: i64,
+    #[pyo3(from_py_with = diagonal_number)] k: i64,
     dtype: Option<DType>,
     device: Option<Device>,
 ) -> PyResult<Array> {
@@ -111,14 +111,14 @@ fn eye(
 /// Each matrix with zeros above diagonal `k`.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, k=0))]
-fn tril(x: Array, k: i64) -> PyResult<Array> {
+fn tril(x: Array, #[pyo3(from_py_with = diagonal_number)] k: i64) -> PyResult<Array> {
     compute(&[&x], || ox::tril(&x, k))
 }
 
 /// Each matrix with zeros below diagonal `k`.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, k=0))]
-fn triu(x: Array, k: i64) -> PyResult<Array> {
+fn triu(x: Array, #[pyo3(from_py_with = diagonal_number)] k: i64) -> PyResult<Array> {
     compute(&[&x], || ox::triu(&x, k))
 }
 

@@ -4,7 +4,7 @@ use ox::linalg::{self, MatrixNorm, QrMode, Triangle};
 
 use crate::data::python;
 use crate::gil::run;
-use crate::parameters::choice;
+use crate::parameters::{choice, diagonal_number};
 use crate::prelude::*;
 
 /// One of the named tuples of `_results`.
@@ -78,7 +78,7 @@ fn cross(x1: Array, x2: Array, axis: isize) -> PyResult<Array> {
 /// The diagonal of each matrix that lies `offset` places above the main one.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, offset=0))]
-fn diagonal(x: Array, offset: i64) -> PyResult<Array> {
+fn diagonal(x: Array, #[pyo3(from_py_with = diagonal_number)] offset: i64) -> PyResult<Array> {
     compute(&[&x], || linalg::diagonal(&x, offset))
 }
 
@@ -171,7 +171,11 @@ fn svd(py: Python<'_>, x: Array, full_matrices: bool) -> PyResult<Bound<'_, PyAn
 /// The sum of a diagonal of each matrix.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, offset=0, dtype=None))]
-fn trace(x: Array, offset: i64, dtype: Option<DType>) -> PyResult<Array> {
+fn trace(
+    x: Array,
+    #[pyo3(from_py_with = diagonal_number)] offset: i64,
+    dtype: Option<DType>,
+) -> PyResult<Array> {
     compute(&[&x], || linalg::trace(&x, offset, DType::optional(dtype)))
 }
 

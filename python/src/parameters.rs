@@ -1,7 +1,7 @@
 //! Axes, sizes, devices and tuples, as Python writes them.
 
 use pyo3::exceptions::PyValueError;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::{PyInt, PyList, PyTuple};
 
 use crate::data::python;
 use crate::gil::Workload;
@@ -110,4 +110,16 @@ pub(crate) fn choice<T: Copy>(name: &str, word: &str, choices: &[(&str, T)]) -> 
             PyValueError::new_err(format!("{name} is {}, not {word:?}", words.join(" or ")))
         },
     )
+}
+
+/// The number of a diagonal, which may be any `int`. All those beyond every matrix act alike.
+pub(crate) fn diagonal_number(object: &Bound<'_, PyAny>) -> PyResult<i64> {
+    const BEYOND: i64 = 1 << 62;
+    match object.extract::<i64>() {
+        Ok(number) => Ok(number.clamp(-BEYOND, BEYOND)),
+        Err(_) if object.is_instance_of::<PyInt>() => {
+            Ok(if object.lt(0)? { -BEYOND } else { BEYOND })
+        }
+        Err(error) => Err(error),
+    }
 }

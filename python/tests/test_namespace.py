@@ -102,3 +102,15 @@ def test_inspection():
     assert info.default_dtypes()["real floating"] is ox.ones(1, device=x.device).dtype
     assert info.dtypes(kind="real floating") == {"float32": ox.float32, "float64": ox.float64}
     assert info.capabilities()["data-dependent shapes"]
+
+
+@pytest.mark.parametrize("k", [2**63 - 1, -(2**63), 10**40, -(10**40)])
+def test_a_diagonal_may_lie_any_distance_outside(k):
+    x, near = np.arange(1.0, 7.0).reshape(2, 3), 9 if k > 0 else -9
+    np.testing.assert_array_equal(ox.eye(2, 3, k=k), np.eye(2, 3, k=near))
+    for name in ("tril", "triu"):
+        expected = getattr(np, name)(x, k=near)
+        np.testing.assert_array_equal(getattr(ox, name)(ox.asarray(x), k=k), expected)
+    for name in ("diagonal", "trace"):
+        expected = getattr(np.linalg, name)(x, offset=near)
+        np.testing.assert_array_equal(getattr(ox.linalg, name)(ox.asarray(x), offset=k), expected)
