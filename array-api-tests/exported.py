@@ -23,6 +23,7 @@ ALL_FIXED = "exported with fixed sizes, which tracing needs"
 REJECTED = "rejected while tracing with fixed sizes"
 NO_ARRAY = "not exported: the result is not an array"
 FOREIGN = "not exported: the operand is a buffer of another library"
+SAME_HANDLE = "not exported: the result is the operand's own handle"
 
 #: The number of calls, by how they went and by the function's name.
 TALLY: Counter[tuple[str, str]] = Counter()
@@ -174,6 +175,16 @@ def _eager(way: str, name: str, function: Callable[..., Any]) -> Callable[..., A
         return models.map_leaves(Array, ox.Array, function(*args, **kwargs))
 
     return call
+
+
+@functools.wraps(ox.asarray)
+def asarray(obj: Any, /, **options: Any) -> Any:
+    """With `copy=False` the result has to see later assignments, which no model's output can."""
+    is_shared = isinstance(obj, Array) and options.get("copy") is False
+    if is_shared and ox.asarray(obj.value, **options) is obj.value:
+        TALLY[SAME_HANDLE, "asarray"] += 1
+        return obj
+    return _export("asarray", ox.asarray, (obj,), options)
 
 
 def _define_methods() -> None:
