@@ -71,6 +71,7 @@ fn native(op: &Op, inputs: &[&Tensor], shape: &[usize]) -> Option<Result<Tensor>
             x.slice(&walks, shape)
         }
         Op::Take { axis } => x.take(inputs[1], *axis, shape),
+        Op::NonZero => x.coordinates(shape),
         Op::TakeAlong { axis } => x.take_along(inputs[1], *axis),
         Op::PutAlong { axis, add: false } => x.put_along(inputs[1], inputs[2], *axis),
         Op::Compress { axis } => inputs[1].dense().and_then(|mask| {

@@ -134,14 +134,8 @@ fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
             inputs[1].check_indices(x, *axis)?;
             x.clone()
         }
-        Op::Compress { axis } => {
-            let mask = inputs[1].tensor().map(Tensor::dense).transpose()?;
-            x.with(
-                *axis,
-                mask.map(|mask| mask.items::<bool>().iter().filter(|&&keep| keep).count()),
-            )
-        }
-        Op::NonZero => [Dim::Known(x.len()), Dim::Anonymous].into(),
+        Op::Compress { axis } => x.with(*axis, true_count(inputs[1])?),
+        Op::NonZero => [Dim::Known(x.len()), true_count(inputs[0])?].into(),
     })
 }
 
@@ -167,6 +161,12 @@ impl Var {
     pub(crate) fn as_shape(&self) -> Result<Shape> {
         self.items().into_iter().map(size).collect()
     }
+}
+
+/// The number of true items, which is known if the mask is.
+fn true_count(mask: &Var) -> Result<Dim> {
+    let mask = mask.tensor().map(Tensor::dense).transpose()?;
+    Ok(mask.map(|mask| mask.items::<bool>().iter().filter(|&&item| item).count()).into())
 }
 
 fn size(item: Item) -> Result<Dim> {

@@ -28,6 +28,17 @@ impl Tensor {
         })
     }
 
+    /// The coordinates of the true items, in a `shape` of one row for each axis.
+    pub(crate) fn coordinates(&self, shape: &[usize]) -> Result<Self> {
+        let (mask, mut result) = (self.dense()?, allocate(shape)?);
+        for (axis, &size) in self.shape().iter().enumerate() {
+            let inner: usize = self.shape()[axis + 1..].iter().product();
+            let places = mask.items::<bool>().iter().enumerate().filter(|(_, item)| **item);
+            result.extend(places.map(|(place, _)| (place / inner % size) as i64));
+        }
+        Ok(Self::new(shape, result))
+    }
+
     fn flat_positions(&self, indices: &Self, axis: usize) -> Result<Self> {
         let (size, count) = (self.shape()[axis], indices.shape()[axis]);
         let inner: usize = self.shape()[axis + 1..].iter().product();

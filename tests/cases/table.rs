@@ -152,6 +152,8 @@ fn indexing_has_pythons_meaning() -> Result<()> {
         (x = [[1, 2], [3, 4]], i = [1_u8, 0]): x.get(idx![.., i]) => [[2, 1], [4, 3]];
         (x = [[1, 2], [3, 4]], i = [1, 0]): x.get(idx![i, None, i]) => [[4], [1]];
         (x = [[1, 2], [3, 4]]): x.get(x.greater(1)?) => [2, 3, 4];
+        (x = [[1, 2], [3, 4]], i = [1]): x.get(idx![i, asarray([false, false])?]) => zeros([0], DType::INT32)?;
+        (x = [[0, 5, 6], [7, 0, 0]]): stack(&nonzero(x)?, 0) => [[0_i64, 0, 1], [1, 2, 0]];
         (x = [[1, 2, 3]]): zeros(x.dynamic_shape(), DType::INT8) => [[0_i8; 3]];
         (x = [1, 2, 3], n = [2, 0, 1]): repeat(x, n, 0) => [1, 1, 3];
         (x = [[1, 2], [3, 4]], v = [7, 8]): assigned(x, idx![..;-1, 0], v) => [[8, 2], [7, 4]];
