@@ -7,7 +7,7 @@ use super::{Array, DType};
 use crate::element::Primitive;
 use crate::error::{Result, ensure, error};
 use crate::shape::Shape;
-use crate::tensor::{Tensor, allocate};
+use crate::tensor::{Copies, Tensor, allocate, copy_texts};
 
 /// A Rust type whose values can be the items of an array.
 ///
@@ -51,9 +51,9 @@ fn unpack<T: Primitive>(array: &Array) -> Result<Vec<T>> {
         array.describe()
     );
     let tensor = array.tensors()?[0].dense()?;
-    let mut items = allocate(tensor.shape())?;
+    let mut items = Copies::new(tensor.shape())?;
     items.extend_from_slice(tensor.items());
-    Ok(items)
+    items.finish()
 }
 
 /// What [`asarray`](crate::asarray) accepts: a scalar, a vector, nested arrays, or an `ndarray`.
@@ -108,9 +108,15 @@ impl IntoArray for &str {
     }
 }
 
+impl IntoArray for &[&str] {
+    fn into_array(self) -> Result<Array> {
+        copy_texts(self.iter().copied())?.into_array()
+    }
+}
+
 impl<const N: usize> IntoArray for [&str; N] {
     fn into_array(self) -> Result<Array> {
-        self.map(str::to_owned).into_array()
+        self[..].into_array()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Functions of each item, and of each pair of items of two operands that broadcast.
 
-use super::iinfo;
-use crate::array::{Array, Elementwise, Operand, Operation, OptionalOperand, call};
+use super::{iinfo, isdtype};
+use crate::array::{Array, DType, Elementwise, Kind, Operand, Operation, OptionalOperand, call};
 use crate::error::Result;
 
 macro_rules! unary {
@@ -180,7 +180,9 @@ binary! {
     subtract, Subtract: [1, 2], 3 => i32: [-2, -1];
 }
 
-/// The items limited to the range from `min` to `max`, in their own dtype. NaN in any gives NaN.
+/// The items limited to the range from `min` to `max`. NaN in any gives NaN.
+///
+/// They keep their dtype, unless a limit is of a higher kind, as a float is beside integers.
 ///
 /// Fails as [`maximum`] does.
 ///
@@ -188,6 +190,7 @@ binary! {
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!(clip(&asarray([-5, 0, 5])?, -1, 1)?.to_vec::<i32>()?, [-1, 0, 1]);
 /// assert_eq!(clip(&asarray([-5, 0, 5])?, None, 1)?.to_vec::<i32>()?, [-5, 0, 1]);
+/// assert_eq!(clip(&asarray([0, 1, 5])?, 0.5, 2.5)?.to_vec::<f64>()?, [0.5, 1.0, 2.5]);
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn clip(
@@ -204,9 +207,27 @@ pub fn clip(
         let max = max.into().0.filter(|max| {
             range.as_ref().zip(max.integer()).is_none_or(|(range, max)| max < range.max)
         });
-        let raised = min.map_or_else(|| Ok(x.clone()), |min| maximum(x, min))?;
-        let clipped = max.map_or_else(|| Ok(raised.clone()), |max| minimum(&raised, max))?;
-        let is_primitive = clipped.present_dtype().element().is_some();
-        if is_primitive { clipped.cast_present(&x.present_dtype()) } else { Ok(clipped) }
+        let [min, max] = [min, max].map(|limit| limit.map(|limit| with_sign_of(x, limit)));
+        let raised = min.map_or_else(|| Ok(x.clone()), |min| maximum(x, min?))?;
+        let clipped = max.map_or_else(|| Ok(raised.clone()), |max| minimum(&raised, max?))?;
+        let (own, common) = (x.present_dtype(), clipped.present_dtype());
+        let share = |kind| isdtype(&own, kind) && isdtype(&common, kind);
+        let is_same_kind = share(Kind::Integral) || share(Kind::RealFloating);
+        if is_same_kind { clipped.cast_present(&own) } else { Ok(clipped) }
     })
+}
+
+/// Brings a limit into the dtype of `x` where one is signed and the other uint64, since their common
+/// dtype is a float.
+fn with_sign_of(x: &Array, limit: Operand) -> Result<Operand> {
+    let Some(array) = limit.array() else { return Ok(limit) };
+    let (own, theirs) = (x.present_dtype(), array.present_dtype());
+    let within = if own == DType::UINT64 && isdtype(&theirs, Kind::SignedInteger) {
+        maximum(array, 0)?
+    } else if theirs == DType::UINT64 && isdtype(&own, Kind::SignedInteger) {
+        minimum(array, iinfo(&own)?.max)?
+    } else {
+        return Ok(limit);
+    };
+    within.cast_present(&own).map(Operand::from)
 }

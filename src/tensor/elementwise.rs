@@ -1,8 +1,9 @@
 //! Loops over broadcast operands. They visit stored items only, so compact tensors stay compact.
 
+use super::memory::ensure_room_for_text;
 use super::rows::{Rows, strides};
-use super::{Tensor, allocate};
-use crate::element::{Primitive, with_type};
+use super::{Copies, Tensor, allocate};
+use crate::element::{ElementType, Primitive, with_type};
 use crate::error::Result;
 use crate::shape::Extents;
 
@@ -13,7 +14,8 @@ impl Tensor {
         Ok(Self::new(&self.0.stored, result).broadcast_to(self.shape()))
     }
 
-    /// Combines two tensors that broadcast to `shape`.
+    /// Combines two tensors that broadcast to `shape`. Text that `f` makes is no longer than its
+    /// operands together.
     pub(crate) fn zip<T: Primitive, R: Primitive>(
         &self,
         other: &Self,
@@ -23,6 +25,11 @@ impl Tensor {
         let (stored, rows) = walk([self, other], shape);
         let (length, steps) = (rows.length, rows.steps);
         let mut result = allocate(&stored)?;
+        if R::ELEMENT == ElementType::Utf8 {
+            let [left, right] = [self, other].map(|x| x.text_footprint(stored.iter().product()));
+            // Appending to a string may double its capacity.
+            ensure_room_for_text(left.saturating_mul(2).saturating_add(right))?;
+        }
         let (left, right) = (self.items::<T>(), other.items::<T>());
         for [i, j] in rows {
             let (left, right) = (&left[i as usize..], &right[j as usize..]);
@@ -43,15 +50,15 @@ impl Tensor {
     fn select_items<T: Primitive>(&self, yes: &Self, no: &Self, shape: &[usize]) -> Result<Self> {
         let (stored, rows) = walk([self, yes, no], shape);
         let (length, steps) = (rows.length as isize, rows.steps);
-        let mut result = allocate(&stored)?;
+        let mut result = Copies::new(&stored)?;
         let (condition, yes, no) = (self.items::<bool>(), yes.items::<T>(), no.items::<T>());
         for starts in rows {
             result.extend((0..length).map(|position| {
                 let [c, y, n] = [0, 1, 2].map(|i| (starts[i] + position * steps[i]) as usize);
-                if condition[c] { &yes[y] } else { &no[n] }.clone()
+                if condition[c] { &yes[y] } else { &no[n] }
             }));
         }
-        Ok(Self::new(&stored, result).broadcast_to(shape))
+        Ok(Self::new(&stored, result.finish()?).broadcast_to(shape))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reading and writing single items at int64 indices, which callers have checked.
 
-use super::{Tensor, allocate};
+use super::{Copies, Tensor, allocate};
 use crate::element::with_type;
 use crate::error::Result;
 
@@ -19,12 +19,12 @@ impl Tensor {
         let (positions, source, updates) =
             (self.flat_positions(indices, axis)?, self.dense()?, updates.dense()?);
         with_type!(self.element(), T => {
-            let mut result = allocate::<T>(self.shape())?;
+            let mut result = Copies::<T>::new(self.shape())?;
             result.extend_from_slice(source.items());
             for (&position, update) in positions.items::<i64>().iter().zip(updates.items::<T>()) {
-                result[position as usize].clone_from(update);
+                result.replace(position as usize, update);
             }
-            Ok(Self::new(self.shape(), result))
+            Ok(Self::new(self.shape(), result.finish()?))
         })
     }
 

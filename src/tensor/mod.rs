@@ -3,6 +3,7 @@
 mod cast;
 mod elementwise;
 mod lookup;
+mod memory;
 mod movement;
 mod rows;
 mod text;
@@ -14,9 +15,9 @@ use std::sync::{Arc, OnceLock};
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
+pub(crate) use self::memory::{Copies, allocate, copy_texts};
 use crate::element::{ElementType, Primitive, with_type};
-use crate::error::{Result, error};
-use crate::shape::{Extents, Shape};
+use crate::shape::Extents;
 
 /// An immutable tensor that is cheap to clone. Tensors are equal when their bits are.
 #[derive(Clone)]
@@ -167,15 +168,5 @@ impl Eq for Tensor {}
 impl Hash for Tensor {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.digest().hash(state);
-    }
-}
-
-/// An empty vector with room for a shape's items, or an error where `Vec` would abort.
-pub(crate) fn allocate<T>(shape: &[usize]) -> Result<Vec<T>> {
-    let mut items = Vec::new();
-    let count = shape.iter().try_fold(1, |count: usize, &size| count.checked_mul(size));
-    match count.map(|count| items.try_reserve_exact(count)) {
-        Some(Ok(())) => Ok(items),
-        _ => Err(error!(Memory, "cannot allocate an array of shape {}", Shape::of_extents(shape))),
     }
 }

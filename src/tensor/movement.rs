@@ -3,7 +3,7 @@
 use std::iter::repeat_n;
 
 use super::rows::{Rows, strides};
-use super::{Tensor, allocate};
+use super::{Copies, Tensor, allocate};
 use crate::element::{Primitive, with_type};
 use crate::error::{Result, error};
 use crate::shape::Extents;
@@ -73,14 +73,14 @@ impl Tensor {
         let parts = parts.iter().map(|part| part.dense()).collect::<Result<Vec<_>>>()?;
         let rows = if shape.contains(&0) { 0 } else { shape[..axis].iter().product() };
         with_type!(parts[0].element(), T => {
-            let mut result = allocate::<T>(shape)?;
+            let mut result = Copies::<T>::new(shape)?;
             for row in 0..rows {
                 for part in &parts {
                     let length = part.count() / rows;
                     result.extend_from_slice(&part.items()[row * length..][..length]);
                 }
             }
-            Ok(Self::new(shape, result))
+            Ok(Self::new(shape, result.finish()?))
         })
     }
 
@@ -99,13 +99,13 @@ impl Tensor {
         }
         let (source, length) = (self.dense()?, self.shape()[axis + 1..].iter().product::<usize>());
         with_type!(self.element(), T => {
-            let mut result = allocate::<T>(shape)?;
+            let mut result = Copies::<T>::new(shape)?;
             for block in source.items::<T>().chunks(size * length) {
                 for position in &positions {
                     result.extend_from_slice(&block[position * length..][..length]);
                 }
             }
-            Ok(Self::new(shape, result))
+            Ok(Self::new(shape, result.finish()?))
         })
     }
 
@@ -130,17 +130,16 @@ impl Tensor {
             rows: Rows<1>,
         ) -> Result<Tensor> {
             let (length, [step]) = (rows.length, rows.steps);
-            let mut result = allocate(shape)?;
+            let mut result = Copies::new(shape)?;
             for [start] in rows {
                 let start = start + offset;
                 match step {
                     1 => result.extend_from_slice(&items[start as usize..][..length]),
-                    _ => result.extend(
-                        (0..length as isize).map(|i| items[(start + i * step) as usize].clone()),
-                    ),
+                    _ => result
+                        .extend((0..length as isize).map(|i| &items[(start + i * step) as usize])),
                 }
             }
-            Ok(Tensor::new(shape, result))
+            Ok(Tensor::new(shape, result.finish()?))
         }
         with_type!(self.element(), T => copy::<T>(self.items(), shape, offset, Rows::new(shape, [strides])))
     }

@@ -5,10 +5,13 @@ use std::num::IntErrorKind::{NegOverflow, PosOverflow};
 
 use half::f16;
 
+use super::memory::{ensure_room_for_text, footprint};
 use super::{Tensor, allocate};
 use crate::element::ElementType::{self, Bool, F16, F32, F64, Utf8};
 use crate::element::Primitive;
 use crate::error::{Result, error};
+
+const LONGEST_NUMBER: usize = "-2.2250738585072014e-308".len();
 
 impl ElementType {
     /// The magnitude from which a float of this type is written with an exponent.
@@ -24,6 +27,8 @@ impl ElementType {
 impl Tensor {
     /// Numbers or booleans as text. A float gets the fewest digits that tell it from all others.
     pub(super) fn to_text(&self) -> Result<Self> {
+        let per_item = size_of::<String>() + footprint(LONGEST_NUMBER);
+        ensure_room_for_text(self.stored().count().saturating_mul(per_item))?;
         match self.element() {
             Bool => self.map(|&flag: &bool| String::from(if flag { "True" } else { "False" })),
             F16 => self.map(|&x: &f16| float_text(shortest_half(x), x.into(), F16)),

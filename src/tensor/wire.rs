@@ -24,8 +24,8 @@ impl Tensor {
             ..Default::default()
         };
         if self.element() == ElementType::Utf8 {
-            proto.string_data = allocate(self.shape())?;
-            proto.string_data.extend(dense.items::<String>().iter().cloned().map(Vec::from));
+            let texts = super::copy_texts(dense.items().iter().map(String::as_str))?;
+            proto.string_data = texts.into_iter().map(Vec::from).collect();
         } else {
             proto.raw_data = Some(to_raw(dense));
         }

@@ -54,6 +54,11 @@ fn nan_infinity_and_signed_zero_follow_the_standard() -> Result<()> {
         (x = [-INF, INF, NAN]): clip(x, None, 1.0) => [-INF, 1.0, NAN];
         (x = [-INF, INF, NAN]): clip(x, -1.0, 1.0) => [-1.0, 1.0, NAN];
         (x = [0.0]): clip(x, NAN, 1.0) => [NAN];
+        (x = [0, 1, 5]): clip(x, 0.5, 2.5) => [0.5, 1.0, 2.5];
+        (x = [0_u8, 5], y = [2.5_f32]): clip(x, 1, y) => [1.0_f32, 2.5];
+        (x = [0.0_f32, 5.0], y = [2.5], z = [1_i64]): clip(x, z, y) => [1.0_f32, 2.5];
+        (x = [-1, i64::MAX - 1], y = [0_u64], z = [u64::MAX]): clip(x, y, z) => [0, i64::MAX - 1];
+        (x = [u64::MAX - 1, 0], y = [-1_i8, 1]): clip(x, y, None) => [u64::MAX - 1, 1];
         (x = [5.0, -5.0, 0.0], y = [-3.0, INF, -1.0]): remainder(x, y) => [-1.0, INF, -0.0];
         (x = [1.0, -1.0, INF], y = [0.1, 0.0, 2.0]): floor_divide(x, y) => [9.0, -INF, INF];
         (x = [-0.5, -0.0, 1.5]): trunc(x) => [-0.0, -0.0, 1.0];

@@ -96,3 +96,21 @@ fn a_values_bad_text_is_named() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn text_beyond_any_memory_is_an_error() -> Result<()> {
+    // Ten million copies of 32 MB are more than a process can address.
+    const COUNT: usize = 10_000_000;
+    let long = asarray(vec!["a".repeat(32 << 20), "b".into()])?;
+    let wide = broadcast_to(&long.get(0)?, [COUNT])?;
+    let flags = asarray(vec![true; COUNT])?;
+    for result in [
+        tile(&long, [COUNT]),
+        take(&long, &zeros([COUNT], DType::INT64)?, 0),
+        r#where(&flags, &wide, "b"),
+        wide.to_vec::<String>().and_then(asarray),
+    ] {
+        assert_eq!(result.err().map(|error| error.kind()), Some(ErrorKind::Memory));
+    }
+    Ok(())
+}

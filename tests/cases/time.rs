@@ -48,6 +48,23 @@ fn arithmetic_is_numpys() -> Result<()> {
 }
 
 #[test]
+fn a_number_is_not_divided_by_a_duration() -> Result<()> {
+    let span = spans([2, 3], Second);
+    let numbers = [asarray([6, 7])?, asarray(true)?, asarray(1.5)?, hiding([6, 7], &[0])];
+    for number in numbers.map(Operand::from).iter().chain([&Operand::from(1)]) {
+        for result in [
+            divide(number, &span),
+            floor_divide(number, &span),
+            remainder(number, &span),
+            remainder(&span, number),
+        ] {
+            assert_eq!(result.unwrap_err().kind(), ErrorKind::DType, "{number:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn nat_spreads_and_sorts_last() -> Result<()> {
     let t = || spans([i64::MAX, NAT, -7, 0], Second);
     cases! {

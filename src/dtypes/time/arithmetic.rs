@@ -2,9 +2,9 @@
 
 use super::{NAT, Time, is_count, is_nat, ticks};
 use crate::{
-    Array, DType, Elementwise as F, Kind, Operation, Reduce, Reduction, Result, add, divide,
-    floor_divide, isdtype, logical_and, logical_not, logical_or, multiply, remainder, subtract,
-    r#where, zeros_like,
+    Array, DType, Elementwise as F, Error, ErrorKind, Kind, Operation, Reduce, Reduction, Result,
+    add, divide, floor_divide, isdtype, logical_and, logical_not, logical_or, multiply, remainder,
+    subtract, r#where, zeros_like,
 };
 
 pub(super) fn unary(function: F, time: Time, x: &Array) -> Result<Option<Array>> {
@@ -40,6 +40,11 @@ pub(super) fn binary(function: F, x: &Array, y: &Array) -> Result<Option<Array>>
         }
         F::Multiply if !time.is_date => scaled(time, if is_first { x } else { y }, other, false),
         F::Divide | F::FloorDivide if !time.is_date && is_first => scaled(time, x, y, true),
+        // Declining would promote the integer to a duration, and the result would depend on the unit.
+        F::Divide | F::FloorDivide | F::Remainder if !time.is_date && is_count(&other.dtype()) => {
+            let message = "it takes two durations here; give the number a unit with astype";
+            Err(Error::new(ErrorKind::DType, message))
+        }
         _ => Ok(None),
     }
 }
