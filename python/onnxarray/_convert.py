@@ -40,6 +40,10 @@ class Conversion:
         """For a dtype that reads data itself. Otherwise NumPy reads it, and `astype` follows."""
         return None
 
+    def read(self, data: object, dtype: DType | None) -> Array | None:
+        """For another library's container, which NumPy would misread. `astype` follows."""
+        return None
+
     def weak_scalar(self, scalar: object) -> Array | None:
         """A Python scalar as an array of rank 0, whose dtype says only its kind."""
         return None
@@ -179,7 +183,9 @@ def to_operand(operand: object) -> tuple[Array | int | float, bool]:
 
 def create(data: object, dtype: DType | None) -> Array:
     """An array from a scalar, nested sequences, or anything else that NumPy reads."""
-    x: Array | None = None if dtype is None else _ask("create", data, dtype)
+    x: Array | None = _ask("read", data, dtype)
+    if x is None and dtype is not None:
+        x = _ask("create", data, dtype)
     if x is None:
         x = data if isinstance(data, Array) else _read(data, dtype)
     return x if dtype is None else astype(x, dtype, copy=False)

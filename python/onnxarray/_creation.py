@@ -8,6 +8,7 @@ from ._convert import create, to_dtype
 from ._inspection import Device, check_device
 from ._native.array import Array
 from ._native.dtype import DType
+from ._protocols import DLDeviceType
 
 __all__ = ["asarray", "from_dlpack"]
 
@@ -20,7 +21,7 @@ def asarray(
     device: Device | None = None,
     copy: bool | None = None,
 ) -> Array:
-    """An array from an array, a scalar, nested sequences, a NumPy array or a buffer.
+    """An array from an array, a scalar, nested sequences, NumPy's or pandas' data, or a buffer.
 
     Data from elsewhere is always copied, so `copy=False` raises `ValueError` for it.
     """
@@ -33,14 +34,26 @@ def asarray(
     return create(obj, wanted)
 
 
-def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
-    """An array from any object that offers DLPack.
+class _ExchangeError(BufferError, ValueError):
+    """The standard names both exceptions for an exchange that `from_dlpack` cannot make."""
 
-    Data from elsewhere is always copied, so `copy=False` raises `BufferError` for it.
+
+def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
+    """An array from any object that offers DLPack. With a `device`, `x` is asked to move there.
+
+    Data from elsewhere is always copied. For `copy=False` on it, or a device other than the CPU,
+    the error is both a `BufferError` and a `ValueError`.
     """
-    check_device(device)
+    try:
+        check_device(device)
+    except ValueError as error:
+        raise _ExchangeError(f"from_dlpack: {error}") from None
     if isinstance(x, Array):
         return x.copy() if copy else x
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
     if copy is not None and not copy:
-        raise BufferError("from_dlpack: an array owns its items, so they have to be copied")
-    return create(np.from_dlpack(x), None)
+        raise _ExchangeError("from_dlpack: an array owns its items, so they have to be copied")
+    # An older producer takes no device, and needs none if it is on the CPU.
+    must_move = device is not None and x.__dlpack_device__()[0] != DLDeviceType.CPU
+    return create(np.from_dlpack(x, device="cpu" if must_move else None), None)

@@ -1,5 +1,7 @@
 """The nullable dtypes, and how masked arrays and `None` convert."""
 
+import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from ._native.dtypes import (
     to_nullable_dtype,
     with_nulls,
 )
+from ._pandas import is_pandas
 
 __all__ = [
     "nbool",
@@ -66,7 +69,7 @@ class _Nullable(_convert.Conversion):
             texts = np.ma.asarray(data).astype(object)
             is_missing = np.vectorize(lambda item: not isinstance(item, str), [bool])(texts.data)
             return _from_objects(np.ma.array(texts, mask=is_missing), plain.utf8)
-        if data.dtype == object and (hasattr(data, "mask") or any(map(_is_null, data.flat))):
+        if data.dtype == object and (hasattr(data, "mask") or _nulls_among(data.ravel()).any()):
             return _from_objects(data, None)
         if not hasattr(data, "mask"):
             return None
@@ -86,25 +89,34 @@ class _Nullable(_convert.Conversion):
         if inner == dtype or isinstance(data, Array | np.generic):
             return None
         if isinstance(data, np.ndarray):
-            return _from_objects(data, inner) if data.dtype == object else None
+            return _from_objects(data, inner, inner == plain.utf8) if data.dtype == object else None
         if _holds_arrays(data):
             return None
         return _from_objects(np.asarray(data, dtype=object), inner)
 
 
-def _is_null(item: object) -> bool:
-    return item is None or item is np.ma.masked
+def _nulls_among(items: NDArray[Any], is_text: bool = False) -> NDArray[np.bool_]:
+    """Where objects mark a missing item, in the ways of Python, NumPy and pandas."""
+    marks = [None, np.ma.masked]
+    if pandas := sys.modules.get("pandas"):
+        marks += [pandas.NA, pandas.NaT]
+    null = np.isin(np.fromiter(map(id, items), np.uintp), np.array([*map(id, marks)], np.uintp))
+    types = set(map(type, items))
+    # Among text, pandas writes NaN.
+    if (is_text or str in types) and float in types:
+        null |= np.fromiter((type(item) is float and math.isnan(item) for item in items), bool)
+    return null
 
 
 def _holds_arrays(data: object) -> bool:
     if isinstance(data, list | tuple):
         return any(map(_holds_arrays, data))
-    return isinstance(data, Array | np.ndarray) and not _is_null(data)
+    return (isinstance(data, Array | np.ndarray) or is_pandas(data)) and data is not np.ma.masked
 
 
-def _from_objects(objects: NDArray[Any], inner: DType | None) -> Array:
+def _from_objects(objects: NDArray[Any], inner: DType | None, is_text: bool = False) -> Array:
     items = np.ma.getdata(objects).ravel()
-    null = np.ma.getmaskarray(objects).ravel() | np.fromiter(map(_is_null, items), bool)
+    null = np.ma.getmaskarray(objects).ravel() | _nulls_among(items, is_text)
     mask = _convert.from_numpy(null.reshape(objects.shape))
     if null.all():
         return with_nulls(zeros(objects.shape, dtype=inner), mask)

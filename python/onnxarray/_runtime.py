@@ -10,6 +10,7 @@ from ._creation import asarray
 from ._native import graph
 from ._native.array import Array
 from ._native.dtype import DType
+from ._pandas import is_pandas, without_nulls
 
 if TYPE_CHECKING:
     import onnx
@@ -52,10 +53,20 @@ class Session:
         dtypes: Sequence[DType] = (),
     ) -> None:
         self._session = graph.Session(model, optimize, threads, providers, dtypes)
+        self._tensors = frozenset(self._session.tensors)
 
     def run(self, inputs: Mapping[str, object]) -> dict[str, Array]:
         """All outputs by name, from inputs that are values or anything that `asarray` takes."""
-        return dict(self._session.run([(name, asarray(x)) for name, x in inputs.items()]))
+        return dict(self._session.run([(name, self._read(name, x)) for name, x in inputs.items()]))
+
+    def _read(self, name: str, data: object) -> Array:
+        try:
+            x = asarray(data)
+            # A nullable input is two tensors, and neither has its name.
+            return without_nulls(x) if name in self._tensors and is_pandas(data) else x
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"input {name!r}: {error}") from error
 
     def __repr__(self) -> str:
         return repr(self._session)

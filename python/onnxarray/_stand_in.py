@@ -2,7 +2,7 @@
 
 A stand-in is a number to Python, and the lazy size to every array function. Arithmetic keeps both
 sides. Whatever else Python does with the number is invisible in the graph, so `_tracing.py` checks
-that it made no difference.
+that it made no difference. One that outlives its trace, as in a cache, is only its number.
 """
 
 import math
@@ -10,7 +10,7 @@ import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, SupportsIndex
 
 from ._convert import Conversion, register
 from ._native.array import Array
@@ -24,6 +24,7 @@ class Trial:
 
     def __init__(self, numbers: Mapping[str | None, int]) -> None:
         self.numbers = numbers
+        self.is_over = False
         # The sizes at which a comparison would turn out otherwise, and the line that made it.
         self.turning_points: dict[tuple[str | None, int], str] = {}
 
@@ -34,6 +35,7 @@ class Trial:
             yield
         finally:
             replace_hook(outer)
+            self.is_over = True
 
     def _size(self, x: Array, axis: int) -> int:
         name = symbolic_shape(x)[axis]
@@ -51,6 +53,10 @@ class _StandIn:
     keys: set[str | None]
     at: Callable[[Mapping[str | None, int]], Any]
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        number = _settled(self)
+        return super().__reduce_ex__(protocol) if number is self else (type(number), (number,))
+
 
 class _Int(_StandIn, int):
     __hash__ = int.__hash__
@@ -60,11 +66,35 @@ class _Float(_StandIn, float):
     __hash__ = float.__hash__
 
 
+def _settled(operand: Any) -> Any:
+    """The plain number of a stand-in whose trace is over, and all else as it is."""
+    is_over = isinstance(operand, _StandIn) and operand.trial.is_over
+    return operand.at(operand.trial.numbers) if is_over else operand
+
+
+def with_lazy_sizes(result: Any) -> Any:
+    """A function's result with an array for each stand-in, which is about to become a number."""
+    if isinstance(_settled(result), _StandIn):
+        return result.lazy
+    if not isinstance(result, Mapping | tuple | list):
+        return result
+    parts = list(result.values() if isinstance(result, Mapping) else result)
+    lazy = [with_lazy_sizes(part) for part in parts]
+    if all(map(operator.is_, parts, lazy)):
+        return result
+    if isinstance(result, Mapping):
+        return dict(zip(result, lazy, strict=True))
+    return getattr(result, "_make", type(result))(lazy)
+
+
 def _at(operand: Any) -> Callable[[Mapping[str | None, int]], Any]:
     return operand.at if isinstance(operand, _StandIn) else lambda _: operand
 
 
 def _arithmetic(function: Callable[..., Any], *operands: Any) -> Any:
+    operands = tuple(map(_settled, operands))
+    if not any(isinstance(operand, _StandIn) for operand in operands):
+        return function(*operands)
     if not all(
         isinstance(operand, _StandIn) or type(operand) in (int, float) for operand in operands
     ):
@@ -91,6 +121,13 @@ def _arithmetic(function: Callable[..., Any], *operands: Any) -> Any:
 def _compare(function: Callable[[Any, Any], Any], own: _StandIn, other: Any) -> Any:
     if isinstance(other, Array):
         return NotImplemented
+    is_leftover = isinstance(other, _StandIn) and other.trial.is_over != own.trial.is_over
+    if is_leftover and function in (operator.eq, operator.ne):
+        # A cache must not answer this trace with the numbers of an earlier one.
+        return function is operator.ne
+    other = _settled(other)
+    if own.trial.is_over:
+        return function(_settled(own), other)
     numbers, theirs = own.trial.numbers, _at(other)
     if isinstance(other, int | float) or hasattr(other, "__index__"):
         caller = sys._getframe(2)
@@ -137,7 +174,7 @@ def _define_operators() -> None:
 
 class _Sizes(Conversion):
     def weak_scalar(self, scalar: object) -> Array | None:
-        return scalar.lazy if isinstance(scalar, _StandIn) else None
+        return scalar.lazy if isinstance(scalar, _StandIn) and not scalar.trial.is_over else None
 
 
 _define_operators()

@@ -1,6 +1,6 @@
 """Tracing code that wants every size to be an `int`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from ._creation import asarray
 from ._native.array import Array
 from ._native.sizes import symbolic_shape
 from ._runtime import Session
-from ._stand_in import Trial
+from ._stand_in import Trial, with_lazy_sizes
 
 __all__ = ["trace_with_stand_ins"]
 
@@ -51,12 +51,18 @@ def trace_checked(
     arguments: Sequence[Array],
     reference: Callable[..., object],
     sample: Sequence[object] | None,
+    further: Iterable[list[NDArray[Any]]] = (),
 ) -> Result:
-    """Like `trace_with_stand_ins`, with `reference` giving the right answers for NumPy's arrays."""
+    """Like `trace_with_stand_ins`, with `reference` giving the right answers for NumPy's arrays.
+
+    The model is also checked on each list of values in `further` that `reference` takes.
+    """
     subject = _Subject(function, arguments, reference, sample)
-    subject.check_answers(subject.check_graphs())
+    # It comes first, so that nothing that the function remembers from the checks can reach it.
     with Trial(subject.all(_USUAL)).active():
-        return function(*(x.copy() for x in arguments))
+        result: Result = with_lazy_sizes(function(*(x.copy() for x in arguments)))
+    subject.check_answers(subject.check_graphs(), further)
+    return result
 
 
 def flatten(result: object) -> list[Any]:
@@ -114,7 +120,7 @@ class _Subject:
 
     def model(self, trial: Trial) -> bytes:
         with trial.active():
-            results = flatten(self.function(*(x.copy() for x in self.inputs)))
+            results = flatten(with_lazy_sizes(self.function(*(x.copy() for x in self.inputs))))
         inputs = {f"input{position}": x for position, x in enumerate(self.inputs)}
         outputs = {f"output{position}": asarray(y) for position, y in enumerate(results)}
         return bytes(build(inputs, outputs).SerializeToString())
@@ -171,12 +177,16 @@ class _Subject:
             data = [
                 self.values(position, numbers, is_signed) for position in range(len(self.inputs))
             ]
-            try:
-                with np.errstate(all="ignore"):
-                    return data, self.reference(*(part.copy() for part in data))
-            except Exception as error:  # noqa: BLE001
-                refusal = error
-        return refusal
+            if not isinstance(answer := self.answer_to(data), Exception):
+                break
+        return answer
+
+    def answer_to(self, data: list[NDArray[Any]]) -> tuple[list[NDArray[Any]], object] | Exception:
+        try:
+            with np.errstate(all="ignore"):
+                return data, self.reference(*(part.copy() for part in data))
+        except Exception as error:  # noqa: BLE001
+            return error
 
     def values(self, position: int, numbers: Numbers, is_signed: bool) -> NDArray[Any]:
         shape = [numbers[size] if isinstance(size, str) else size for size in self.shapes[position]]
@@ -192,7 +202,7 @@ class _Subject:
             return np.asarray(data > 0)
         return np.asarray(data if is_signed and dtype.kind != "u" else abs(data)).astype(dtype)
 
-    def check_answers(self, model: bytes) -> None:
+    def check_answers(self, model: bytes, further: Iterable[list[NDArray[Any]]]) -> None:
         choices = [self.all(size) for size in _SAMPLE_SIZES]
         choices.append({key: 3 + 2 * position for position, key in enumerate([*self.names, None])})
         if self.sample is not None:
@@ -200,7 +210,7 @@ class _Subject:
                 flatten(self.shapes), flatten([data.shape for data in self.sample]), strict=True
             )
             choices.append({name: size for name, size in sizes if isinstance(name, str)})
-        answers = [self.answer(numbers) for numbers in choices]
+        answers = [*map(self.answer_to, further), *map(self.answer, choices)]
         usable = [answer for answer in answers if not isinstance(answer, Exception)]
         if not usable:
             raise ValueError(
@@ -220,17 +230,21 @@ class _Subject:
 def _difference(result: NDArray[Any], wanted: NDArray[Any], data: list[NDArray[Any]]) -> str | None:
     if result.shape != wanted.shape:
         return f"it gives shape {result.shape}, not {wanted.shape}"
-    if wanted.dtype.kind in "fc":
-        # Sums in another order differ by the rounding of the narrowest float, at the largest item.
-        epsilon = max(
-            np.finfo(x.dtype).eps for x in (result, wanted, *data) if x.dtype.kind in "fc"
-        )
-        tolerance = max(1e-6, float(epsilon) ** 0.5)
-        scale = float(np.abs(wanted[np.isfinite(wanted)]).max(initial=0))
-        is_right = np.isclose(result, wanted, tolerance, tolerance * scale, equal_nan=True)
-    else:
-        is_right = result == wanted
+    if result.dtype != wanted.dtype and not result.dtype.kind == wanted.dtype.kind == "U":
+        return f"it gives {result.dtype}, not {wanted.dtype}"
+    is_right = agreement(result, wanted, data)
     if np.all(is_right):
         return None
     where = tuple(int(position) for position in np.argwhere(~is_right)[0])
     return f"item {where} is {result[where].item()!r}, not {wanted[where].item()!r}"
+
+
+def agreement(result: NDArray[Any], wanted: NDArray[Any], data: list[NDArray[Any]]) -> NDArray[Any]:
+    """Which items of a result are those wanted, for the inputs `data`."""
+    if wanted.dtype.kind not in "fc":
+        return np.asarray(result == wanted)
+    # Sums in another order differ by the rounding of the narrowest float, at the largest item.
+    epsilon = max(np.finfo(x.dtype).eps for x in (wanted, *data) if x.dtype.kind in "fc")
+    tolerance = max(1e-6, float(epsilon) ** 0.5)
+    scale = float(np.abs(wanted[np.isfinite(wanted)]).max(initial=0))
+    return np.asarray(np.isclose(result, wanted, tolerance, tolerance * scale, equal_nan=True))

@@ -15,7 +15,14 @@ import dask.array
 import numpy as np
 import onnx
 from numpy.typing import NDArray
+from onnx.helper import tensor_dtype_to_np_dtype
 
+from ._creation import asarray
+from ._native.array import Array
+from ._native.data import to_items
+from ._native.dtype import utf8
+from ._native.dtypes import fill_null, get_mask, to_non_nullable_dtype
+from ._nullable import nutf8
 from ._runtime import Session
 
 __all__ = ["map_array", "map_frame"]
@@ -45,10 +52,21 @@ class _Scorer:
         name = f"model-{self.digest}-{self.threads}-{'-'.join(self.providers)}"
         return dask.delayed(self, name=name, traverse=False)
 
-    def score(self, inputs: Mapping[str, NDArray[Any]]) -> Columns:
+    def no_rows(self, name: str, shape: tuple[int, ...]) -> Columns:
+        """The tensors of an input, empty and in the types that the model declares."""
+        tensors = {
+            each.name: np.empty(shape, tensor_dtype_to_np_dtype(each.type.tensor_type.elem_type))
+            for each in onnx.load_from_string(self.encoded).graph.input
+            if each.name in (name, f"{name}_values", f"{name}_null")
+        }
+        # The session words the error for a name that the model lacks.
+        return tensors or {name: np.empty(shape)}
+
+    def score(self, inputs: Mapping[str, Any]) -> Columns:
         with _LOADING:
             session = _session(self)
-        outputs = {name: y.unwrap_numpy() for name, y in session.run(inputs).items()}
+        arrays = {name: _from_chunk(x) for name, x in inputs.items()}
+        outputs = {name: _to_chunk(y) for name, y in session.run(arrays).items()}
         rows = len(next(iter(inputs.values())))
         for name, y in outputs.items():
             if y.shape[:1] != (rows,):
@@ -56,6 +74,22 @@ class _Scorer:
                     f"the model is not row-wise: output {name!r} has shape {y.shape} for {rows} rows"
                 )
         return outputs
+
+
+def _from_chunk(x: Any) -> Any:
+    """Objects are text, also in a chunk where all of them are missing."""
+    is_objects = isinstance(x, np.ndarray) and x.dtype == object and x.size > 0
+    is_blank = is_objects and not any(isinstance(item, str) for item in x.flat)
+    return asarray(x, dtype=nutf8) if is_blank else x
+
+
+def _to_chunk(y: Array) -> NDArray[Any]:
+    """Text comes as objects, since all chunks share a dtype, and NumPy's strings have a width."""
+    if to_non_nullable_dtype(y.dtype) != utf8:
+        return y.unwrap_numpy()
+    shape: Any = y.shape
+    texts, null = np.array(to_items(fill_null(y, "")), object).reshape(shape), get_mask(y)
+    return texts if null is None else np.ma.MaskedArray(texts, null.unwrap_numpy())
 
 
 # Without it, each thread of a worker would load the model on its first task.
@@ -78,7 +112,7 @@ def map_array(
 
     Each worker process loads the model once, with `threads` threads for each run. The model is tried
     on zero rows now, to learn its outputs' dtypes and shapes. Raises `ValueError` if the inputs
-    differ in their number of rows or an output does not have one row for each.
+    differ in their number of rows or an output does not have one row for each. Text comes as objects.
     """
     if not inputs or any(x.ndim == 0 for x in inputs.values()):
         raise ValueError("map_array needs at least one input, and each needs an axis of rows")
@@ -122,8 +156,8 @@ def map_frame(
     """The model's outputs on a Dask data frame, as a frame with the same index.
 
     `inputs` gives each input of the model a column, or a list of columns for a matrix. By default
-    each column is the input of its name. A column of a pandas dtype with missing values is a
-    nullable input. An output `y` of rank 2 becomes the columns `y_0`, `y_1` and so on. Otherwise
+    each column is the input of its name. Columns are read as `Session.run` reads them, so
+    missing values are nulls. An output `y` of rank 2 becomes the columns `y_0`, `y_1` and so on. Otherwise
     it is like `map_array`.
     """
     scorer = _Scorer.of(model, threads, providers)
@@ -132,18 +166,26 @@ def map_frame(
     return frame.map_partitions(_score_frame, scorer.shipped(), sources, meta=like)
 
 
+def _tells_dtype(empty: Any) -> bool:
+    """Whether columns without rows say what they hold. Objects and unknown categories do not."""
+    dtypes = [empty.dtype] if empty.ndim == 1 else empty.dtypes
+    return all(dtype.name not in ("object", "category") for dtype in dtypes)
+
+
 def _score_frame(part: Any, scorer: _Scorer, sources: Mapping[str, str | list[str]]) -> Any:
+    inputs: dict[str, Any] = {}
+    for name, source in sources.items():
+        columns = part[source]
+        is_read = len(part) or _tells_dtype(columns)
+        inputs |= {name: columns} if is_read else scorer.no_rows(name, columns.shape)
+    return _to_frame(scorer.score(inputs), part.index)
+
+
+def _to_frame(outputs: Columns, index: Any) -> Any:
     import pandas
 
-    def read(source: str | list[str]) -> NDArray[Any]:
-        if isinstance(source, str):
-            return _from_pandas(part[source], pandas.NA)
-        columns = [read(column) for column in source]
-        is_masked = any(map(np.ma.isMaskedArray, columns))
-        return np.asanyarray((np.ma.stack if is_masked else np.stack)(columns, axis=1))
-
     columns = {}
-    for name, y in scorer.score({name: read(source) for name, source in sources.items()}).items():
+    for name, y in outputs.items():
         if y.ndim > 2:
             raise ValueError(f"output {name!r} has rank {y.ndim}, which no frame holds")
         named = {name: y} if y.ndim == 1 else {f"{name}_{i}": y[:, i] for i in range(y.shape[1])}
@@ -151,25 +193,17 @@ def _score_frame(part: Any, scorer: _Scorer, sources: Mapping[str, str | list[st
             if label in columns:
                 raise ValueError(f"two outputs would be the column {label!r}")
             columns[label] = _to_pandas(column, pandas)
-    return pandas.DataFrame(columns, index=part.index)
-
-
-def _from_pandas(column: Any, missing: object) -> NDArray[Any]:
-    """Only the dtype decides whether it is nullable, so that all partitions agree."""
-    is_text = column.dtype.kind in "OU"
-    dtype = np.dtype(str) if is_text else getattr(column.dtype, "numpy_dtype", column.dtype)
-    mask = column.isna().to_numpy()
-    if getattr(column.dtype, "na_value", None) is missing:
-        blank = "" if is_text else np.zeros((), dtype)[()]
-        return np.ma.masked_array(column.to_numpy(na_value=blank).astype(dtype), mask)
-    if is_text and mask.any():
-        raise ValueError(f"column {column.name!r} has missing text; give it the dtype 'string'")
-    return np.asarray(column.to_numpy().astype(dtype))
+    return pandas.DataFrame(columns, index=index)
 
 
 def _to_pandas(column: NDArray[Any], pandas: Any) -> Any:
+    """What is masked is missing, and a NaN stays one."""
     if not np.ma.isMaskedArray(column):
-        return column
-    nullable = pandas.array(np.ma.getdata(column))
-    nullable[np.ma.getmaskarray(column)] = None
+        return pandas.array(column, dtype=str) if column.dtype == object else column
+    values, mask = np.ma.getdata(column), np.ma.getmaskarray(column)
+    if values.dtype.kind == "f":
+        # pandas has no nullable float16.
+        return pandas.arrays.FloatingArray(values.astype(np.result_type(values, np.float32)), mask)
+    nullable = pandas.array(values, dtype="string" if values.dtype == object else None)
+    nullable[mask] = None
     return nullable

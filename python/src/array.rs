@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::control::current_closure;
@@ -18,6 +19,8 @@ use crate::sizes::reported;
 #[pyclass(name = "Array", module = "onnxarray", frozen, weakref, mapping)]
 pub(crate) struct Handle {
     array: Mutex<ox::Array>,
+    /// Held from reading `array` to replacing it. Readers do not wait for it.
+    changing: Mutex<()>,
     /// The branch or loop body that it was made in.
     closure: u64,
 }
@@ -32,15 +35,20 @@ impl Handle {
         Array(self.lock().clone())
     }
 
-    /// A branch or a body is called once however often it runs, so it may change only its own arrays.
-    pub(crate) fn rebind(&self, array: Array) -> PyResult<()> {
+    /// Replaces what it holds by a function of that. Threads take turns, so no change is lost.
+    pub(crate) fn change(&self, function: impl FnOnce(Array) -> PyResult<Array>) -> PyResult<()> {
+        // A branch or a body is called once however often it runs.
         if self.closure < current_closure() {
             return Err(PyTypeError::new_err(
                 "a branch or a loop's body cannot change an array that was made outside of it; \
                  change a copy, `x.copy()`, and return that",
             ));
         }
-        let _dropped_after_the_lock = std::mem::replace(&mut *self.lock(), array.0);
+        // It waits without the GIL, which the thread whose turn it is may need.
+        let _turn = Python::attach(|py| self.changing.lock_py_attached(py))
+            .unwrap_or_else(PoisonError::into_inner);
+        let changed = function(self.array())?;
+        let _dropped_after_the_lock = std::mem::replace(&mut *self.lock(), changed.0);
         Ok(())
     }
 }
@@ -78,7 +86,8 @@ impl<'py> IntoPyObject<'py> for Array {
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        Bound::new(py, Handle { array: Mutex::new(self.0), closure: current_closure() })
+        let (array, changing) = (Mutex::new(self.0), Mutex::new(()));
+        Bound::new(py, Handle { array, changing, closure: current_closure() })
     }
 }
 

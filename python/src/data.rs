@@ -1,9 +1,10 @@
 //! The items of primitive arrays, to and from NumPy. All else is in `onnxarray/_convert.py`.
 
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
-use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyMemoryError, PyTypeError};
+use pyo3::types::{PyList, PyString};
 
+use crate::dtype::match_numpy_types;
 use crate::prelude::*;
 
 /// An item of one of the package's Python modules.
@@ -34,7 +35,15 @@ fn from_items(items: &Bound<'_, PyAny>, shape: Vec<usize>) -> PyResult<Array> {
             return shaped(ox::asarray(vector.try_readonly()?.as_array()));
         }
     });
-    shaped(ox::asarray(items.extract::<Vec<String>>()?))
+    let list = items.cast::<PyList>()?.as_sequence().to_tuple()?;
+    let mut texts = Vec::new();
+    texts
+        .try_reserve_exact(list.len())
+        .map_err(|cause| PyMemoryError::new_err(cause.to_string()))?;
+    for text in list.iter_borrowed() {
+        texts.push(text.extract::<&str>()?);
+    }
+    shaped(ox::asarray(&texts[..]))
 }
 
 /// Copies a value's items to a NumPy vector or a list of strings.
@@ -50,7 +59,12 @@ fn to_items(py: Python<'_>, x: Array) -> PyResult<Bound<'_, PyAny>> {
     if dtype != ox::DType::UTF8 {
         return Err(PyTypeError::new_err(format!("{dtype} has no counterpart in NumPy")));
     }
-    x.to_vec::<String>().or_raise()?.into_bound_py_any(py)
+    // PyO3's own conversion panics where Python has no memory left.
+    let list = PyList::empty(py);
+    for text in x.to_vec::<String>().or_raise()? {
+        list.append(PyString::from_bytes(py, text.as_bytes())?)?;
+    }
+    Ok(list.into_any())
 }
 
 /// One array for each field of the dtype.
@@ -65,4 +79,4 @@ fn from_fields(dtype: DType, fields: Vec<Array>) -> PyResult<Array> {
     compute(&[&fields], || ox::Array::from_fields(dtype.0, &Array::all(&fields)))
 }
 
-exports!(from_items, to_items, fields, from_fields);
+exports!(match_numpy_types, from_items, to_items, fields, from_fields);

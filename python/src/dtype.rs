@@ -1,16 +1,18 @@
 //! Any dtype of the library as a Python object.
 
+use std::cell::Cell;
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::IntoPyObjectExt;
+use pyo3::types::{PyDict, PyTuple, PyType};
 
 use crate::data::python;
 use crate::prelude::*;
 
 /// The type of an array's items.
-#[pyclass(name = "DType", module = "onnxarray", frozen, eq, hash, subclass)]
-#[derive(PartialEq, Hash)]
+#[pyclass(name = "DType", module = "onnxarray", frozen, subclass)]
 pub(crate) struct DTypeObject(pub(crate) ox::DType);
 
 #[pymethods]
@@ -27,6 +29,20 @@ impl DTypeObject {
         python(slf.py(), "_convert", "to_numpy_dtype")?.call1((slf,))
     }
 
+    fn __eq__(&self, py: Python<'_>, other: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
+        if let Ok(other) = other.cast::<Self>() {
+            (self.0 == other.get().0).into_py_any(py)
+        } else if MATCHES_NUMPY.get() && other.is_instance_of::<PyType>() {
+            other.extract::<DType>().is_ok_and(|other| other.0 == self.0).into_py_any(py)
+        } else {
+            Ok(py.NotImplemented())
+        }
+    }
+
+    fn __hash__(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.0)
+    }
+
     fn __repr__(&self) -> String {
         self.0.to_string()
     }
@@ -38,6 +54,17 @@ impl DTypeObject {
         }
         (python(py, "_convert", "dtype_named")?, (self.0.to_string(),)).into_pyobject(py)
     }
+}
+
+thread_local! {
+    static MATCHES_NUMPY: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Sets whether, on this thread, a dtype equals the scalar type of NumPy that names it, as NumPy's
+/// dtypes do. Returns the setting that it had.
+#[pyfunction]
+pub(crate) fn match_numpy_types(matches: bool) -> bool {
+    MATCHES_NUMPY.replace(matches)
 }
 
 /// A dtype as a parameter or a result.

@@ -101,11 +101,12 @@ fn look_up(x: Array, keys: Array, values: Array, default: Operand) -> PyResult<A
 #[pyfunction]
 #[pyo3(signature = (a, indices, updates, /))]
 fn put(a: &Handle, indices: Array, updates: Array) -> PyResult<()> {
-    let before = a.array();
-    a.rebind(compute(&[&before, &indices, &updates], || {
-        let mut after = before.0.clone();
-        helpers::put(&mut after, &indices, &updates).map(|()| after)
-    })?)
+    a.change(|before| {
+        compute(&[&before, &indices, &updates], || {
+            let mut after = before.0.clone();
+            helpers::put(&mut after, &indices, &updates).map(|()| after)
+        })
+    })
 }
 
 /// The year, month and day of dates, as int64. A null gives nulls, and NaT the least int64.

@@ -134,7 +134,12 @@ impl FromPyObject<'_, '_> for Model {
 }
 
 #[pyclass(frozen)]
-struct Session(ox::Session);
+struct Session {
+    session: ox::Session,
+    /// The names of the model's input tensors.
+    #[pyo3(get)]
+    tensors: Vec<String>,
+}
 
 #[pymethods]
 impl Session {
@@ -149,16 +154,20 @@ impl Session {
         let options =
             ox::SessionOptions::default().optimize(optimize).threads(threads).providers(providers);
         let session = detached(|| ox::Session::with_options(&model.0, &options))?;
-        Ok(Self(session.with_dtypes(dtypes.into_iter().map(|dtype| dtype.0))))
+        let inputs = model.0.graph.iter().flat_map(|graph| &graph.input);
+        Ok(Self {
+            session: session.with_dtypes(dtypes.into_iter().map(|dtype| dtype.0)),
+            tensors: inputs.map(|input| input.name().to_owned()).collect(),
+        })
     }
 
     fn run(&self, inputs: Named) -> PyResult<Named> {
-        let outputs = detached(|| self.0.run(borrowed(&inputs)))?;
+        let outputs = detached(|| self.session.run(borrowed(&inputs)))?;
         Ok(outputs.into_iter().map(|(name, array)| (name, Array(array))).collect())
     }
 
     fn __repr__(&self) -> String {
-        format!("{:?}", self.0)
+        format!("{:?}", self.session)
     }
 }
 

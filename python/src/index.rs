@@ -114,18 +114,19 @@ impl Handle {
     }
 
     fn __setitem__(&self, key: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (x, key) = (self.array(), key.extract::<Key>()?);
-        let value: Operand = if value.is_instance_of::<PyList>()
-            || value.is_instance_of::<PyTuple>()
-        {
-            python(value.py(), "_convert", "create")?.call1((value, DType(x.dtype())))?.extract()?
-        } else {
-            value.extract()?
-        };
-        self.rebind(compute(&[&x, &key, &value], || {
-            let mut changed = x.0.clone();
-            changed.set(key.entries.clone(), value.beside(Some(x.dtype()))?).map(|()| changed)
-        })?)
+        let (dtype, key) = (self.array().dtype(), key.extract::<Key>()?);
+        let value: Operand =
+            if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+                python(value.py(), "_convert", "create")?.call1((value, DType(dtype)))?.extract()?
+            } else {
+                value.extract()?
+            };
+        self.change(|x| {
+            compute(&[&x, &key, &value], || {
+                let mut changed = x.0.clone();
+                changed.set(key.entries.clone(), value.beside(Some(x.dtype()))?).map(|()| changed)
+            })
+        })
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {

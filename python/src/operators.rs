@@ -23,7 +23,7 @@ macro_rules! operators {
             }
 
             fn $in_place(&self, other: Operand) -> PyResult<()> {
-                self.update(self.$forward(other)?)
+                self.update(|x| combine(ox::$function, &Operand::Array(x), &other))
             }
         )+}
     };
@@ -54,7 +54,7 @@ impl Handle {
     }
 
     fn __ipow__(&self, other: Operand, modulus: Option<Operand>) -> PyResult<()> {
-        self.update(self.__pow__(other, modulus)?)
+        self.update(|x| power(&Operand::Array(x), &other, modulus))
     }
 
     fn __matmul__(&self, other: Array) -> PyResult<Array> {
@@ -66,7 +66,7 @@ impl Handle {
     }
 
     fn __imatmul__(&self, other: Array) -> PyResult<()> {
-        self.update(self.__matmul__(other)?)
+        self.update(|x| linear_algebra::matmul(x, other))
     }
 
     fn __richcmp__(&self, other: Operand, comparison: CompareOp) -> PyResult<Array> {
@@ -103,23 +103,25 @@ impl Handle {
         Operand::Array(self.array())
     }
 
-    /// Takes the result of an in-place operator, which keeps the array's shape and dtype.
-    fn update(&self, result: Array) -> PyResult<()> {
-        let x = self.array();
-        let differ = |(a, b): (&ox::Dim, &ox::Dim)| a.known().is_some() && a.known() != b.known();
-        if x.ndim() != result.ndim() || x.shape().iter().zip(result.shape().iter()).any(differ) {
-            return Err(PyValueError::new_err(refusal("shape", x.shape(), result.shape())));
-        }
-        let (own, wider) = (x.dtype(), result.dtype());
-        let share = |kind| ox::isdtype(&own, kind) && ox::isdtype(&wider, kind);
-        self.rebind(if own == wider {
-            result
-        } else if [Kind::Integral, Kind::RealFloating, Kind::ComplexFloating].into_iter().any(share)
-        {
-            compute(&[&result], || ox::astype(&result, own))?
-        } else {
-            return Err(PyTypeError::new_err(refusal("dtype", &own, &wider)));
-        })
+    fn update(&self, operator: impl FnOnce(Array) -> PyResult<Array>) -> PyResult<()> {
+        self.change(|x| in_place_of(&x, operator(x.clone())?))
+    }
+}
+
+/// The result of an in-place operator, which keeps the array's shape and dtype.
+fn in_place_of(x: &Array, result: Array) -> PyResult<Array> {
+    let differ = |(a, b): (&ox::Dim, &ox::Dim)| a.known().is_some() && a.known() != b.known();
+    if x.ndim() != result.ndim() || x.shape().iter().zip(result.shape().iter()).any(differ) {
+        return Err(PyValueError::new_err(refusal("shape", x.shape(), result.shape())));
+    }
+    let (own, wider) = (x.dtype(), result.dtype());
+    let share = |kind| ox::isdtype(&own, kind) && ox::isdtype(&wider, kind);
+    if own == wider {
+        Ok(result)
+    } else if [Kind::Integral, Kind::RealFloating, Kind::ComplexFloating].into_iter().any(share) {
+        compute(&[&result], || ox::astype(&result, own))
+    } else {
+        Err(PyTypeError::new_err(refusal("dtype", &own, &wider)))
     }
 }
 

@@ -3,6 +3,8 @@
 import copy
 import operator
 import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnxarray as ox
@@ -169,13 +171,6 @@ def test_attributes_of_a_lazy_array():
         _ = x.T
 
 
-@pytest.mark.parametrize("name", ["all", "any", "max", "min", "prod", "sum"])
-def test_methods_reduce_axis_0_by_default(name):
-    method = getattr(ox.asarray(A), name)
-    check(method(), getattr(A, name)(axis=0))
-    check(method(None, keepdims=True), getattr(A, name)(keepdims=True))
-
-
 def test_repr():
     assert repr(ox.asarray([1.5, 2])) == "array([1.5, 2. ], dtype=float64)"
     assert repr(ox.zeros((0, 2), dtype=ox.bool)) == "array([], shape=(0, 2), dtype=bool)"
@@ -244,3 +239,40 @@ def test_assignment_out_of_range():
             x[key] = 0
     with pytest.raises(ValueError, match="broadcast"):
         x[:, :2] = ox.asarray(B)
+
+
+def test_threads_that_change_one_array_lose_nothing():
+    # Each array is large enough for the GIL to be released.
+    rows, flat, total = ox.zeros((64, 2000)), ox.zeros(64 * 2000), ox.zeros(50_000)
+
+    def change(row):
+        rows[row, :] = row + 1
+        ox.extensions.put(flat, ox.asarray([row]), ox.asarray([1.0]))
+        operator.iadd(total, 1)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(change, range(64)))
+    check(rows[:, 0], np.arange(1.0, 65))
+    check(flat[:64], np.ones(64))
+    check(total, np.full(50_000, 64.0))
+
+
+@pytest.mark.parametrize("name", ["all", "any", "max", "min", "prod", "sum"])
+def test_methods_reduce_axis_0_by_default_and_warn_where_numpy_differs(name):
+    method, expected = getattr(ox.asarray(A), name), getattr(A, name)
+    with pytest.warns(UserWarning, match=rf"x.{name}\(\) reduces only axis 0") as caught:
+        check(method(), expected(axis=0))
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        check(method(0), expected(axis=0))
+        check(method(None, keepdims=True), expected(keepdims=True))
+        check(getattr(ox.asarray(B), name)(), getattr(B, name)())
+
+
+def test_clip_takes_the_kind_of_its_limits():
+    check(ox.clip(ox.asarray([0, 1, 5]), 0.5, 2.5), np.array([0.5, 1, 2.5]))
+
+
+def test_a_number_over_a_duration_has_no_meaning():
+    with pytest.raises(TypeError, match="two durations"):
+        1 / ox.asarray(B.astype("m8[s]"))

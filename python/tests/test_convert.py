@@ -136,3 +136,26 @@ def test_dlpack_refuses_what_it_cannot_hold():
     for x in (ox.ones(1).lazy(), ox.asarray(["a"])):
         with pytest.raises(BufferError):
             x.__dlpack__()
+
+
+def test_from_dlpack_asks_for_the_device_or_raises():
+    class Elsewhere:
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, *, dl_device=None, **options):
+            if dl_device != (1, 0):
+                raise BufferError("it is on a GPU")
+            return np.arange(3).__dlpack__(**options)
+
+    cpu = ox.ones(1).device
+    assert ox.from_dlpack(Elsewhere(), device=cpu).unwrap_numpy().tolist() == [0, 1, 2]
+    with pytest.raises(BufferError, match="on a GPU"):
+        ox.from_dlpack(Elsewhere())
+    for error in (BufferError, ValueError):
+        with pytest.raises(error, match="copied"):
+            ox.from_dlpack(Elsewhere(), device=cpu, copy=False)
+        with pytest.raises(error, match="only device"):
+            ox.from_dlpack(np.ones(1), device="cuda")
+    with pytest.raises(AttributeError, match="__dlpack__"):
+        ox.from_dlpack([1], copy=False)

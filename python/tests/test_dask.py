@@ -88,3 +88,18 @@ def test_a_model_that_mixes_rows_is_refused():
     x = ox.argument(shape=("N", 3), dtype=ox.float64)
     with pytest.raises(ValueError, match="not row-wise: output 'y' has shape"):
         map_array(ox.build({"x": x}, {"y": ox.sum(x, axis=0)}), {"x": da.from_array(DATA)})
+
+
+@pytest.mark.parametrize("dtype", [ox.float64, ox.nfloat64])
+def test_text_is_whole_in_every_chunk(dtype):
+    x = ox.argument(shape=("N",), dtype=dtype)
+    model = ox.build({"x": x}, {"y": ox.where(x > 0, "positive", "no")})
+    y = map_array(model, {"x": da.from_array(np.array([-1.0, 1.0]), chunks=1)})["y"]
+    assert y.compute().tolist() == ["no", "positive"] and y.compute().dtype == y.dtype
+
+
+def test_a_chunk_of_text_may_miss_everything():
+    x = ox.argument(shape=("N",), dtype=ox.nutf8)
+    texts = da.from_array(np.array(["a", None, np.nan, pd.NA, "nan"], object), chunks=1)
+    y = map_array(ox.build({"x": x}, {"y": x + "!"}), {"x": texts})["y"]
+    assert y.compute().tolist() == ["a!", None, None, None, "nan!"]

@@ -1,6 +1,8 @@
 """Tracing with numbers in place of unknown sizes."""
 
+import functools
 import math
+import pickle
 
 import numpy as np
 import onnxarray as ox
@@ -113,3 +115,42 @@ def test_the_argument_survives_assignment():
     x = rows()
     model = ox.build({"x": x}, {"y": ox.trace_with_stand_ins(clear, x)})
     assert ox.Session(model).run({"x": np.ones((1, 3))})["y"].unwrap_numpy().tolist() == [[0, 1, 1]]
+
+
+@pytest.mark.parametrize("capacity", [1, None])
+def test_a_function_that_caches_by_shape(capacity):
+    @functools.lru_cache(capacity)
+    def recipe(shape):
+        return (shape[0] * shape[1],)
+
+    def flat(x):
+        return ox.reshape(x, recipe(x.shape))
+
+    x = rows()
+    session = ox.Session(ox.build({"x": x}, {"y": ox.trace_with_stand_ins(flat, x)}))
+    for n in (23, 58, 5):
+        data = np.arange(3.0 * n).reshape(n, 3)
+        assert_allclose(flat(ox.asarray(data)).unwrap_numpy(), data.ravel())
+        assert_allclose(session.run({"x": data})["y"].unwrap_numpy(), data.ravel())
+
+
+def test_a_stand_in_that_outlives_its_trace_is_a_number():
+    kept = []
+    ox.trace_with_stand_ins(lambda x: kept.extend([x.shape[0], x.shape[0] / 2]) or x, rows())
+    n, half = kept[:2]
+    assert (n + 1, 1 - half, [0] * n, n < 24, {23: True}[n]) == (24, -10.5, [0] * 23, True, True)
+    assert type(n * n) is type(pickle.loads(pickle.dumps(n))) is int
+    assert ox.zeros(n).shape == (23,)
+    assert (ox.asarray([n]) * half + n).unwrap_numpy().tolist() == [287.5]
+
+
+def test_a_size_that_is_returned_stays_symbolic():
+    x = rows()
+    result = ox.trace_with_stand_ins(lambda x: {"n": [x.shape[0] + 1]}, x)
+    model = ox.build({"x": x}, {"n": result["n"][0]})
+    assert int(ox.Session(model).run({"x": np.ones((4, 3))})["n"]) == 5
+
+
+def test_the_check_compares_dtypes():
+    with pytest.raises(ValueError, match="it gives float32, not float64"):
+        ox.trace_with_stand_ins(lambda x: x.astype(ox.float32) if x.is_lazy else x, rows())
