@@ -302,10 +302,84 @@ def test_errors_name_the_estimator():
         export({}, rows())
 
 
-def test_a_subclass_that_computes_something_else_is_refused():
-    class Doubled(CLASSES["DecisionTreeRegressor"]):
+@pytest.mark.parametrize("name", ["DecisionTreeClassifier", "QuadraticDiscriminantAnalysis"])
+def test_a_subclass_has_its_own_method_traced(name):
+    class Rare(CLASSES[name]):
         def predict(self, X):
-            return 2 * super().predict(X)
+            # No row of the export's check is this far out.
+            return super().predict(X) + (X[:, 0] > 1e6)
 
-    with pytest.raises(ValueError, match="Doubled.predict: the model is wrong on a sample"):
-        export(Doubled().fit(X, Y + 1), rows())
+    check(Rare().fit(X, Y), "predict", np.r_[X, X * 1e7])
+
+
+def test_a_subclass_is_refused_where_its_own_method_would_be_bypassed():
+    class Untraceable(CLASSES["DecisionTreeClassifier"]):
+        def predict(self, X):
+            return np.where(np.asarray(X)[:, 0] > 1e6, -1, super().predict(X))
+
+    class Weighted(CLASSES["RandomForestClassifier"]):
+        def predict_proba(self, X):
+            return super().predict_proba(X) * 0.5
+
+    tree, forest = Untraceable().fit(X, Y), Weighted(3).fit(X, Y)
+    with pytest.raises(TypeError, match="Untraceable is not supported"):
+        export(tree, rows())
+    with pytest.raises(TypeError, match="without its own predict_proba"):
+        export(forest, rows())
+    check(tree, "predict_proba")
+    check(forest, "predict_proba")
+
+
+@pytest.mark.parametrize("name", sorted(SUPPORTED.keys() - {"KernelCenterer", "Nystroem"}))
+@pytest.mark.parametrize(("fitted_on", "dtype"), [("f4", "f4"), ("f8", "f4"), ("f4", "i8")])
+def test_the_model_has_the_estimators_dtypes(name, fitted_on, dtype):
+    estimator = example(name).fit(X.astype(fitted_on), Y)
+    for method in SUPPORTED[name]:
+        check(estimator, method, X.astype(dtype), tolerance=1e-3)
+
+
+def test_a_model_of_another_dtype_is_refused():
+    estimator = make("Nystroem", "poly", n_components=3).fit(X.astype(np.float32))
+    check(estimator, "transform", X.astype(np.float32), tolerance=1e-3)
+    # For integers, its Array API code and its NumPy code choose different floats.
+    with pytest.raises(ValueError, match="it gives float32, not float64"):
+        export(estimator, rows(dtype=ox.int64), "transform")
+
+
+WHOLE = np.random.default_rng(0).integers(1000, 1040, (300, 4)).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    "scaler", ["RobustScaler", "MaxAbsScaler", "MinMaxScaler", "StandardScaler"]
+)
+def test_whole_numbers_through_a_scaler_meet_the_thresholds(scaler):
+    pipeline = make_pipeline(make(scaler), example("HistGradientBoostingRegressor"))
+    even = WHOLE // 2 * 2
+    check(pipeline.fit(even, even.sum(axis=1)), "predict", WHOLE, tolerance=1e-12)
+
+
+def test_rows_whose_answer_hangs_on_rounding_do_not_fail_the_check():
+    far = WHOLE * 0.01 + 1e4
+    for last in ("RandomForestClassifier", "LogisticRegression"):
+        pipeline = make_pipeline(make("PCA", 3), make(last)).fit(far, WHOLE[:, 0] > 1020)
+        assert export(pipeline, rows(dtype=ox.float32)).graph.output[0].name == "predict"
+
+
+@pytest.mark.parametrize("batch", ["N", 1, 50])
+def test_the_check_reaches_the_fitted_means(batch):
+    class Wrong(CLASSES["StandardScaler"]):
+        def transform(self, X):
+            is_traced = isinstance(X, ox.Array)
+            return super().transform(X + (X > 500) * 1.0 if is_traced else X)
+
+    with pytest.raises(ValueError, match="wrong on a sample"):
+        export(Wrong().fit(WHOLE), ox.argument(shape=(batch, 4), dtype=ox.float64), "transform")
+
+
+def test_the_check_reaches_the_fitted_thresholds(monkeypatch):
+    pipeline = make_pipeline(make("RobustScaler"), example("HistGradientBoostingRegressor"))
+    pipeline.fit(WHOLE // 2 * 2, WHOLE.sum(axis=1))
+    # The scaler now computes in float64, which shows in no dtype of the result.
+    monkeypatch.setattr("onnxarray.sklearn._export.match_numpy_types", lambda _: False)
+    with pytest.raises(ValueError, match="wrong on a sample"):
+        export(pipeline, rows(dtype=ox.float32))

@@ -18,7 +18,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._build import build
 from .._native.array import Array
+from .._native.data import match_numpy_types
 from .._tracing import flatten, trace_checked
+from ._rows import fitted_samples
 from ._twin import culprit, twin
 
 _environment = threading.RLock()
@@ -37,7 +39,7 @@ def export(
 
     Its input `X` is `argument`, such as `argument(shape=("N", 4), dtype=float32)`. Its output has
     the method's name, with `_0`, `_1` and so on if there are several. It is checked against the
-    estimator on the rows of `sample`, or on random ones.
+    estimator on the rows of `sample`, or on random ones and ones from where it was fitted.
 
     Raises `NotFittedError` for an unfitted estimator, `TypeError` for an unsupported one, and
     `ValueError` if the argument does not suit it or the model fails a check.
@@ -56,16 +58,17 @@ def export(
                     f"{part} is not supported, as its code cannot be traced: {error}"
                 ) from error
 
-    def reference(x: NDArray[Any]) -> object:
+    def reference(x: NDArray[Any]) -> list[NDArray[Any]]:
         with warnings.catch_warnings(), config_context(array_api_dispatch=False):
             warnings.simplefilter("ignore")  # Such as that the rows have no feature names.
             parts = flatten(getattr(estimator, method)(x))
         return [part.toarray() if sparse.issparse(part) else np.asarray(part) for part in parts]
 
+    given = None if sample is None else [sample]
+    needs_rows = sample is None and not method.startswith("inverse")
+    further = fitted_samples(estimator, argument, reference) if needs_rows else ()
     try:
-        result = trace_checked(
-            function, [argument], reference, None if sample is None else [sample]
-        )
+        result = trace_checked(function, [argument], reference, given, further)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"cannot export {name}: {error}") from error
@@ -103,16 +106,19 @@ def _dispatching() -> Iterator[None]:
     """Makes scikit-learn compute in the namespace of its input, and never look at the items.
 
     It insists on `SCIPY_ARRAY_API`. SciPy has read that variable long before, so nothing else changes.
+    Much of its code keeps a dtype only if that is among NumPy's types, and else converts to float64.
     """
     with _environment:
         before = os.environ.get("SCIPY_ARRAY_API")
         os.environ["SCIPY_ARRAY_API"] = "1"
+        matched = match_numpy_types(True)
         try:
             with config_context(
                 array_api_dispatch=True, assume_finite=True, transform_output="default"
             ):
                 yield
         finally:
+            match_numpy_types(matched)
             if before is None:
                 del os.environ["SCIPY_ARRAY_API"]
             else:

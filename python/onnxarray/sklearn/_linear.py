@@ -43,7 +43,7 @@ def _quadratic(estimator: Any) -> Methods:
     log_volumes = np.array([np.log(variances).sum() for *_, variances in gaussians])
 
     def scores(x: ox.Array) -> ox.Array:
-        whitened = ((x - mean) @ (axes / np.sqrt(variances)) for mean, axes, variances in gaussians)
+        whitened = ((x - mean) @ (axes * variances**-0.5) for mean, axes, variances in gaussians)
         distances = ox.stack([ox.sum(ox.square(each), axis=1) for each in whitened], axis=1)
         return ox.add((distances + log_volumes) / -2, np.log(estimator.priors_))
 

@@ -37,6 +37,20 @@ def methods(estimator: Any) -> Methods:
     return {}
 
 
+def trees(estimator: Any) -> Iterator[Tree]:
+    """The trees of a fitted model, with the values of its first output. Other models have none."""
+    if isinstance(estimator, _AVERAGING + _BOOSTING):
+        for member in np.array(getattr(estimator, "estimators_", [estimator]), object).flat:
+            yield _tree(member.tree_, member.tree_.value[:, 0, 0], 0)
+    elif isinstance(estimator, _HISTOGRAM):
+        for stage in estimator._predictors:
+            for target, predictor in enumerate(stage):
+                nodes = predictor.nodes
+                test = nodes["feature_idx"], nodes["num_threshold"], nodes["missing_go_to_left"]
+                left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(np.int64))
+                yield Tree(*test, left, nodes["right"], nodes["value"], target)
+
+
 def _as_float32(x: ox.Array) -> ox.Array:
     """These trees round their input to float32, and compare that with thresholds in float64."""
     return ox.astype(x, ox.float32)
@@ -117,16 +131,7 @@ def _histogram_boosting(estimator: Any) -> Methods:
     if estimator.is_categorical_ is not None:
         raise TypeError(f"{type(estimator).__name__} with categorical features is not supported")
     baseline = estimator._baseline_prediction
-
-    def trees() -> Iterator[Tree]:
-        for stage in estimator._predictors:
-            for target, predictor in enumerate(stage):
-                nodes = predictor.nodes
-                test = nodes["feature_idx"], nodes["num_threshold"], nodes["missing_go_to_left"]
-                left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(np.int64))
-                yield Tree(*test, left, nodes["right"], nodes["value"], target)
-
-    total = Ensemble(trees(), baseline.size)
+    total = Ensemble(trees(estimator), baseline.size)
     return _from_scores(
         estimator, lambda x: total(x) + baseline[0], is_second=lambda score: score > 0
     )

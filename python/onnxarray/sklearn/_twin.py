@@ -11,6 +11,7 @@ from sklearn.pipeline import FeatureUnion
 
 from .._creation import asarray
 from . import _linear, _trees
+from ._subclass import with_methods
 
 # The model takes and gives plain tensors, so what concerns data frames is left behind.
 _DROPPED = ("feature_names_in_", "_sklearn_output_config")
@@ -42,11 +43,10 @@ def _twin_of_estimator(original: Any) -> Any:
     # An estimator that wraps others keeps an unfitted template beside them.
     is_fitted = "n_features_in_" in state
     if is_fitted and (methods := _trees.methods(original)):
-        state.update(methods)
-        return result
+        return with_methods(result, original, methods)
     state.update({name: twin(value) for name, value in state.items()})
-    if is_fitted:
-        state.update(_linear.methods(original))
+    if is_fitted and (methods := _linear.methods(original)):
+        return with_methods(result, original, methods)
     if isinstance(result, FeatureUnion):
         result.n_jobs = None  # A trace stays on its thread.
     return result

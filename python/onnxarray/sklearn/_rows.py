@@ -1,0 +1,134 @@
+"""Rows to check a model on, from where its estimator was fitted."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import preprocessing
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from .._native.array import Array
+from .._tracing import agreement
+from . import _trees
+from ._ensemble import Tree
+
+Reference = Callable[[NDArray[Any]], list[NDArray[Any]]]
+
+# The attributes that hold a typical row or several, and those that say how far rows spread.
+_CENTRES = ("mean_", "center_", "means_", "theta_", "xbar_", "data_min_", "data_max_", "max_abs_")
+_SPREADS = {"var_": np.sqrt, "data_range_": np.abs, "scale_": np.abs}
+# These compute each item with one rounding a step, so a model has to give the same bits.
+_EXACT = (
+    preprocessing.MaxAbsScaler,
+    preprocessing.MinMaxScaler,
+    preprocessing.RobustScaler,
+    preprocessing.StandardScaler,
+)
+_TREES, _ROWS = 32, 32
+_MOST_ITEMS, _MOST_BATCHES = 2**22, 64
+# How far from a threshold a row lies, relative to it: on it, a float32 beside it, or clear of it.
+_TOUCHING, _CLEAR = (0.0, 2.0**-24, 2.0**-23), (1e-2,)
+
+
+def fitted_samples(
+    estimator: Any, argument: Array, reference: Reference
+) -> Iterator[list[NDArray[Any]]]:
+    """Values for the argument. If its number of rows is fixed, the rows are dealt out to several."""
+    for rows in _fitted_rows(estimator, argument.dtype.unwrap_numpy(), reference):
+        if rows.shape[1:] == argument.shape[1:]:
+            size = len(rows) if argument.shape[0] is None else argument.shape[0]
+            batches = min(math.ceil(len(rows) / max(size, 1)), _MOST_BATCHES)
+            for batch in range(batches):
+                yield [rows.take(batch + batches * np.arange(size), axis=0, mode="wrap")]
+
+
+def _fitted_rows(
+    estimator: Any, dtype: np.dtype[Any], reference: Reference
+) -> Iterator[NDArray[Any]]:
+    """Batches of rows around the fitted means, and on both sides of the fitted thresholds."""
+    random = np.random.default_rng(0)
+    for earlier, step in _steps(estimator, ()):
+        is_exact = all(type(each) in _EXACT for each in earlier)
+        gaps = _TOUCHING + _CLEAR if is_exact else _CLEAR
+        count = np.clip(_MOST_ITEMS // (_ROWS * step.n_features_in_), 1, _TREES)
+        walks = [
+            _along_branches(tree, step.n_features_in_, gaps, random)
+            for tree in islice(_trees.trees(step), count)
+        ]
+        for rows in [np.concatenate(walks)] if walks else _around_centres(step, random):
+            try:
+                with np.errstate(all="ignore"):
+                    for each in reversed(earlier):
+                        rows = np.asarray(each.inverse_transform(rows))
+                    rows = (rows if dtype.kind == "f" else rows.round()).astype(dtype)
+                    rows = rows[np.isfinite(rows).all(axis=1)]
+                    if not (walks and is_exact):
+                        rows = _well_conditioned(rows, reference, random)
+            except Exception:  # noqa: BLE001, S112
+                # A step has no inverse, or the estimator does not take these rows.
+                continue
+            if len(rows):
+                yield rows
+
+
+def _steps(estimator: Any, earlier: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Each fitted part, with the transformers that a row passes on its way there."""
+    if isinstance(estimator, Pipeline):
+        for _, step in estimator.steps:
+            yield from _steps(step, earlier)
+            earlier += () if step in (None, "passthrough") else (step,)
+    elif isinstance(estimator, FeatureUnion):
+        for _, part in estimator.transformer_list:
+            yield from _steps(part, earlier)
+    elif hasattr(estimator, "best_estimator_"):
+        yield from _steps(estimator.best_estimator_, earlier)
+    elif hasattr(estimator, "n_features_in_"):
+        yield earlier, estimator
+
+
+def _around_centres(step: Any, random: np.random.Generator) -> Iterator[NDArray[Any]]:
+    def rows_of(name: str) -> NDArray[Any] | None:
+        fitted = getattr(step, name, None)
+        if not isinstance(fitted, np.ndarray) or fitted.dtype.kind != "f" or not fitted.size:
+            return None
+        is_rows = fitted.shape[-1:] == (step.n_features_in_,)
+        return fitted.reshape(-1, step.n_features_in_) if is_rows else None
+
+    spreads = (f(rows[0]) for name, f in _SPREADS.items() if (rows := rows_of(name)) is not None)
+    spread = next(spreads, 1.0)
+    for centres in map(rows_of, _CENTRES):
+        if centres is not None:
+            rows = random.choice(centres, _ROWS)
+            yield rows + spread * random.normal(size=rows.shape)
+
+
+def _along_branches(
+    tree: Tree, features: int, gaps: tuple[float, ...], random: np.random.Generator
+) -> NDArray[Any]:
+    """Rows that each take a random way from the root to a leaf, close by every threshold on it."""
+    rows, nodes = np.zeros((_ROWS, features)), np.zeros(_ROWS, np.int64)
+    while (moving := np.flatnonzero(tree.left[nodes] >= 0)).size:
+        at, side = nodes[moving], random.choice([-1, 1], moving.size)
+        threshold = np.nan_to_num(tree.threshold[at], posinf=0)  # Infinity sets NaN apart.
+        gap = random.choice(gaps, moving.size) * np.where(threshold == 0, 1, abs(threshold))
+        rows[moving, tree.feature[at]] = threshold + side * gap
+        nodes[moving] = np.where(side < 0, tree.left[at], tree.right[at])
+    return rows
+
+
+def _well_conditioned(
+    rows: NDArray[Any], reference: Reference, random: np.random.Generator
+) -> NDArray[Any]:
+    """Leaves out the rows whose answer hangs on rounding, where a right model may differ."""
+    if rows.dtype.kind != "f":
+        return rows
+    wanted, is_kept = reference(rows.copy()), np.ones(len(rows), bool)
+    nudges = 8 * np.finfo(rows.dtype).eps * random.choice([-1, 1], (2, *rows.shape))
+    for nudge in (*nudges, *-nudges):
+        nudged = reference((rows * (1 + nudge)).astype(rows.dtype))
+        for result, expected in zip(nudged, wanted, strict=True):
+            is_kept &= agreement(result, expected, [rows]).reshape(len(rows), -1).all(axis=1)
+    return rows[is_kept]
