@@ -10,6 +10,9 @@ PIP_INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-c
 IN_VENV := env -u ORT_DYLIB_PATH VIRTUAL_ENV="$(CURDIR)/$(VENV)" PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 ON_OLDEST := $(IN_VENV) PYTHONPATH="$(CURDIR)/$(OLDEST_FOLDER)" \
 	ORT_DYLIB_PATH="$(CURDIR)/$(OLDEST_FOLDER)/onnxruntime/capi"
+# Python with the extension that `make extension` builds.
+NEWEST_PYTHON := $(IN_VENV) PYTHONPATH=python python
+OLDEST_PYTHON := $(ON_OLDEST) PYTHONPATH="python:$(OLDEST_FOLDER)" python
 
 # Python source that mypy checks. Tests need no annotations.
 TYPED := scripts python/onnxarray examples/category.py examples/pipeline.py
@@ -24,7 +27,7 @@ WORKSPACE := --workspace --features safetensors
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: conformance demo extension test lint bench runtimes browser release-check
+.PHONY: conformance demo extension test soak lint bench runtimes browser release-check
 
 demo:
 	cargo build --examples
@@ -41,9 +44,22 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) pytest --quiet --numprocesses 2 --dist loadfile python/tests
 	$(ON_OLDEST) pytest --quiet --numprocesses 2 --dist loadfile python/tests
 	$(IN_VENV) pytest --quiet examples/test_models.py
-	$(IN_VENV) PYTHONPATH=python python array-api-tests/compare.py
-	$(ON_OLDEST) sh -c 'PYTHONPATH="python:$$PYTHONPATH" python array-api-tests/compare.py'
-	$(IN_VENV) PYTHONPATH=python python array-api-tests/accuracy.py --samples 40000
+	$(NEWEST_PYTHON) array-api-tests/compare.py
+	$(OLDEST_PYTHON) array-api-tests/compare.py
+	$(NEWEST_PYTHON) array-api-tests/soak.py --count 6000
+	$(OLDEST_PYTHON) array-api-tests/soak.py --count 6000
+	$(NEWEST_PYTHON) array-api-tests/accuracy.py --samples 40000
+
+# Random whole programs, the first half on the newest runtime and the second on the oldest.
+# `make soak FIRST=200000 HALF=5000` runs others.
+FIRST ?= 0
+HALF ?= 100000
+soak: $(VENV)/installed $(OLDEST_FOLDER)/installed
+	$(IN_VENV) $(MAKE) extension PROFILE=release
+	$(NEWEST_PYTHON) array-api-tests/soak.py --first $(FIRST) --count $(HALF) $(OPTIONS); \
+	newest=$$?; \
+	$(OLDEST_PYTHON) array-api-tests/soak.py --first $$(($(FIRST) + $(HALF))) --count $(HALF) $(OPTIONS) \
+		&& exit $$newest
 
 # The official Array API suite, from the checkout that ARRAY_API_TESTS_DIR names. OPTIONS go to the
 # runner: `make conformance OPTIONS="--mode eager --chapters fft --examples 10"`.

@@ -73,9 +73,10 @@ def leaves(kind: type | tuple[type, ...], tree: Any) -> list[Any]:
     return found
 
 
-def load(model: bytes) -> onnxruntime.InferenceSession:
+def load(model: bytes, threads: int = 0) -> onnxruntime.InferenceSession:
     """A session that computes as a default one does, so with the whole optimizer."""
     options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
     # The idle threads of thousands of sessions would otherwise take the time that tests need.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
@@ -104,16 +105,21 @@ class Traced:
         return results
 
     def _check_shapes(self, tensors: Tensors) -> None:
+        """An output's size may be declared as a Python expression over the inputs' sizes."""
         sizes: dict[str, int] = {}
+        inputs = {port.name for port in self.model.graph.input}
         for port in [*self.model.graph.input, *self.model.graph.output]:
             shape = tensors[port.name].shape
             dims = port.type.tensor_type.shape.dim
             assert len(dims) == len(shape), f"{port.name} has shape {shape}, not rank {len(dims)}"
             for axis, (dim, size) in enumerate(zip(dims, shape, strict=True)):
-                if dim.dim_param:
+                if not dim.dim_param:
+                    promised = dim.dim_value if dim.HasField("dim_value") else size
+                elif port.name in inputs:
                     promised = sizes.setdefault(dim.dim_param, size)
                 else:
-                    promised = dim.dim_value if dim.HasField("dim_value") else size
+                    promised = eval(dim.dim_param, {}, sizes)
                 assert size == promised, (
-                    f"{port.name} has shape {shape}, but axis {axis} was declared as {promised}"
+                    f"{port.name} has shape {shape}, "
+                    f"but axis {axis} was declared as {dim.dim_param or promised} with {sizes}"
                 )

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import models
 import numpy as np
@@ -14,47 +15,66 @@ OPSETS = range(18, 29)
 #: How many times the usual error fast math may have.
 FAST_SLACK = 64
 
-#: How an argument declares a size, given the name of the axis and the size.
-SIZES: dict[str, Callable[[str, int], int | str | None]] = {
-    "fixed": lambda name, size: size,
-    "symbolic": lambda name, size: name,
-    "anonymous": lambda name, size: None,
-    "shared": lambda name, size: f"size_{size}",
+#: How an argument declares a size, given its own name, the axis and the size.
+SIZES: dict[str, Callable[[str, int, int], int | str | None]] = {
+    "fixed": lambda name, axis, size: size,
+    "batch": lambda name, axis, size: size if axis else f"batch_{size}",
+    "symbolic": lambda name, axis, size: f"{name}_{axis}",
+    "anonymous": lambda name, axis, size: None,
+    "shared": lambda name, axis, size: f"size_{size}",
 }
 
 Results = list[np.ndarray]
 
 
+class Way(NamedTuple):
+    #: A key of `SIZES`, or `None` to run eagerly.
+    sizes: str | None
+    math: str = "exact"
+    opset: int | None = None
+
+    def __str__(self) -> str:
+        opset = f", opset {self.opset}" if self.opset else ""
+        return f"{self.sizes} sizes, {self.math} math{opset}" if self.sizes else "eager"
+
+
+EAGER = Way(None)
+
+
 def failures(case: Case, number: int) -> Iterator[str]:
     """Runs a case in every way. Its number picks the opset and sizes of the last ways."""
-    answer = case.answer
-    if answer is None:
-        with np.errstate(all="ignore"):
-            answer = case.evaluate(reference, {name: x.copy() for name, x in case.inputs.items()})
-    expected = [np.asanyarray(x) for x in models.leaves((np.ndarray, np.generic), answer)]
-    assert expected, f"{case} gives no array"
-
+    expected = answer(case)
     opset = max(OPSETS[number % len(OPSETS)], case.least_opset)
-    sizes = ["anonymous", "shared", "anonymous", "shared", "fixed"][number % 5]
-    ways: dict[str, Callable[[], Results | None]] = {
-        "eager": lambda: _eager(case),
-        "fixed sizes": lambda: _exported(case, "fixed"),
-        "symbolic sizes": lambda: _exported(case, "symbolic"),
-        f"{sizes} sizes, opset {opset}": lambda: _exported(case, sizes, opset=opset),
-    }
+    sizes = ["anonymous", "shared", "anonymous", "batch", "fixed"][number % 5]
+    ways = [EAGER, Way("fixed"), Way("symbolic"), Way(sizes, "exact", opset)]
     if case.is_ordinary and all(np.isfinite(np.ma.filled(x, 0)).all() for x in expected):
-        ways["fast math"] = lambda: _exported(case, sizes, opset=opset, math="fast")
-    for way, run in ways.items():
-        try:
-            results = run()
-            if results is not None:
-                for result, wanted in zip(results, expected, strict=True):
-                    _check(case, result, wanted, is_fast=way == "fast math")
-        except KeyboardInterrupt:
-            raise
-        # A panic of the library is not an `Exception`.
-        except BaseException as error:  # noqa: BLE001
-            yield f"{way}: {type(error).__name__}: {error}"
+        ways.append(Way(sizes, "fast", opset))
+    for way in ways:
+        yield from failures_in(way, case, expected)
+
+
+def answer(case: Case) -> Results:
+    result = case.answer
+    if result is None:
+        with np.errstate(all="ignore"):
+            result = case.evaluate(reference, {name: x.copy() for name, x in case.inputs.items()})
+    expected = [np.asanyarray(x) for x in models.leaves((np.ndarray, np.generic), result)]
+    assert expected, f"{case} gives no array"
+    return expected
+
+
+def failures_in(way: Way, case: Case, expected: Results, is_thorough: bool = True) -> Iterator[str]:
+    """Runs a case in one way. A thorough run also has ONNX's checker, and the default threads."""
+    try:
+        results = _exported(case, way, is_thorough) if way.sizes else _eager(case)
+        if results is not None:
+            for result, wanted in zip(results, expected, strict=True):
+                _check(case, result, wanted, is_fast=way.math == "fast")
+    except KeyboardInterrupt:
+        raise
+    # A panic of the library is not an `Exception`.
+    except BaseException as error:  # noqa: BLE001
+        yield f"{way}: {type(error).__name__}: {error}"
 
 
 def _eager(case: Case) -> Results:
@@ -62,31 +82,30 @@ def _eager(case: Case) -> Results:
     return [x.unwrap_numpy() for x in models.leaves(ox.Array, result)]
 
 
-def _exported(case: Case, sizes: str, **options: int | str) -> Results | None:
+def _exported(case: Case, way: Way, is_thorough: bool) -> Results | None:
     """The model's results, or `None` if it is valid but too new for this runtime."""
     arguments = {
         name: ox.argument(
             shape=[
-                SIZES[sizes](dim, size) if isinstance(dim, str) else size
-                for dim, size in zip(
-                    models.symbolic(name, x.shape, case.fixed_axes), x.shape, strict=True
-                )
+                SIZES[way.sizes](name, axis, size) if axis < x.ndim - case.fixed_axes else size
+                for axis, size in enumerate(x.shape)
             ],
             dtype=models.dtype_of(x),
         )
         for name, x in case.inputs.items()
     }
     handles = {name: ox.asarray(x, copy=True) for name, x in arguments.items()}
-    traced = models.Traced(arguments, case.evaluate(ox, handles), **options)
+    traced = models.Traced(arguments, case.evaluate(ox, handles), math=way.math, opset=way.opset)
     model = traced.model.SerializeToString()
-    onnx.checker.check_model(model, full_check=True)
-    if "opset" in options and not _runtime_loads(options["opset"]):
+    if is_thorough:
+        onnx.checker.check_model(model, full_check=True)
+    if way.opset and not runtime_loads(way.opset):
         return None
-    return traced.run(models.load(model), case.inputs)
+    return traced.run(models.load(model, threads=0 if is_thorough else 1), case.inputs)
 
 
 @functools.cache
-def _runtime_loads(opset: int) -> bool:
+def runtime_loads(opset: int) -> bool:
     x = ox.argument(shape=(), dtype=ox.float32)
     try:
         models.load(ox.build({"x": x}, {"y": -x}, opset=opset).SerializeToString())

@@ -1,10 +1,15 @@
 """One comparison: a piece of Python that runs on NumPy and on onnxarray alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+
+
+def shape_of(x: Any) -> Any:
+    """The sizes as an array, which a model reads when it runs."""
+    return x.dynamic_shape if hasattr(x, "dynamic_shape") else np.array(x.shape, np.int64)
 
 
 @dataclass
@@ -31,7 +36,7 @@ class Case:
         self.inputs = {name: np.asanyarray(x) for name, x in self.inputs.items()}
 
     def evaluate(self, xp: ModuleType, arrays: dict[str, Any]) -> Any:
-        scope = {"xp": xp, "inf": np.inf, "nan": np.nan, **arrays}
+        scope = {"xp": xp, "inf": np.inf, "nan": np.nan, "shape_of": shape_of, **arrays}
         scope |= {"infj": complex(0, np.inf), "nanj": complex(0, np.nan)}
         statements, _, expression = self.code.rpartition("; ")
         exec(statements, scope)  # noqa: S102
@@ -40,6 +45,22 @@ class Case:
     def title(self) -> str:
         inputs = (f"{name}: {x.dtype} {x.shape}" for name, x in self.inputs.items())
         return f"{self.code}  [{', '.join(inputs)}]"
+
+    def source(self) -> str:
+        """Code that makes this case, given `np`, `inf` and `nan`."""
+
+        def array(x: np.ndarray) -> str:
+            if x.size == 0:
+                return f'np.zeros({x.shape}, "{x.dtype}")'
+            return f'np.array({x.tolist()}, "{x.dtype}")'
+
+        inputs = ", ".join(f'"{name}": {array(x)}' for name, x in self.inputs.items())
+        options = [
+            f", {field.name}={getattr(self, field.name)!r}"
+            for field in fields(self)[2:]
+            if getattr(self, field.name) != field.default
+        ]
+        return f'Case("{self.code}", {{{inputs}}}{"".join(options)})'
 
     def __str__(self) -> str:
         small = (f"{name} = {x.tolist()}" for name, x in self.inputs.items() if 0 < x.size <= 12)
