@@ -36,15 +36,15 @@ def ways_of(number: int, every_way: bool) -> list[Way]:
     rng = random.Random(f"ways {number}")
     opset = rng.choice([None, None, rng.choice(opsets())])
     if every_way:
-        exported = (Way(sizes, math, opset) for sizes in ways.SIZES for math in ["exact", "fast"])
-        return [ways.EAGER, *exported]
-    chosen = [Way(rng.choice(SIZES), "exact", opset), Way(rng.choice(SIZES), "fast", opset)]
+        return ways.every_way(opset)
+    is_thorough = rng.random() < 1 / 16
+    chosen = [Way(rng.choice(SIZES), math, opset, is_thorough) for math in ways.MATHS]
     return chosen + [ways.EAGER] * (number % 4 == 0)
 
 
 def failures(program: Program, way: Way) -> Iterator[str]:
     if case := program.case(is_fast=way.math == "fast"):
-        yield from ways.failures_in(way, case, ways.answer(case), is_thorough=False)
+        yield from ways.failures_in(way, case, ways.answer(case))
 
 
 def failure_in_isolation(program: Program, way: Way) -> str | None:

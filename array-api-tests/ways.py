@@ -12,6 +12,7 @@ import reference
 from cases.case import Case
 
 OPSETS = range(18, 29)
+MATHS = ["exact", "fast"]
 #: How many times the usual error fast math may have.
 FAST_SLACK = 64
 
@@ -32,6 +33,8 @@ class Way(NamedTuple):
     sizes: str | None
     math: str = "exact"
     opset: int | None = None
+    #: Whether the model also goes through ONNX's checker, and runs on the default threads.
+    is_thorough: bool = True
 
     def __str__(self) -> str:
         opset = f", opset {self.opset}" if self.opset else ""
@@ -41,16 +44,21 @@ class Way(NamedTuple):
 EAGER = Way(None)
 
 
+def every_way(opset: int | None = None) -> list[Way]:
+    return [EAGER, *(Way(sizes, math, opset) for sizes in SIZES for math in MATHS)]
+
+
 def failures(case: Case, number: int) -> Iterator[str]:
-    """Runs a case in every way. Its number picks the opset and sizes of the last ways."""
+    """Runs a case in its ways. Its number picks the opset and sizes of the last ones."""
     expected = answer(case)
     opset = max(OPSETS[number % len(OPSETS)], case.least_opset)
     sizes = ["anonymous", "shared", "anonymous", "batch", "fixed"][number % 5]
     ways = [EAGER, Way("fixed"), Way("symbolic"), Way(sizes, "exact", opset)]
-    if case.is_ordinary and all(np.isfinite(np.ma.filled(x, 0)).all() for x in expected):
-        ways.append(Way(sizes, "fast", opset))
-    for way in ways:
-        yield from failures_in(way, case, expected)
+    ways.append(Way(sizes, "fast", opset))
+    is_ordinary = case.is_ordinary and all(np.isfinite(np.ma.filled(x, 0)).all() for x in expected)
+    for way in every_way() if case.takes_every_way else ways:
+        if way.math == "exact" or is_ordinary:
+            yield from failures_in(way, case, expected)
 
 
 def answer(case: Case) -> Results:
@@ -63,10 +71,9 @@ def answer(case: Case) -> Results:
     return expected
 
 
-def failures_in(way: Way, case: Case, expected: Results, is_thorough: bool = True) -> Iterator[str]:
-    """Runs a case in one way. A thorough run also has ONNX's checker, and the default threads."""
+def failures_in(way: Way, case: Case, expected: Results) -> Iterator[str]:
     try:
-        results = _exported(case, way, is_thorough) if way.sizes else _eager(case)
+        results = _exported(case, way) if way.sizes else _eager(case)
         if results is not None:
             for result, wanted in zip(results, expected, strict=True):
                 _check(case, result, wanted, is_fast=way.math == "fast")
@@ -82,7 +89,7 @@ def _eager(case: Case) -> Results:
     return [x.unwrap_numpy() for x in models.leaves(ox.Array, result)]
 
 
-def _exported(case: Case, way: Way, is_thorough: bool) -> Results | None:
+def _exported(case: Case, way: Way) -> Results | None:
     """The model's results, or `None` if it is valid but too new for this runtime."""
     arguments = {
         name: ox.argument(
@@ -97,11 +104,11 @@ def _exported(case: Case, way: Way, is_thorough: bool) -> Results | None:
     handles = {name: ox.asarray(x, copy=True) for name, x in arguments.items()}
     traced = models.Traced(arguments, case.evaluate(ox, handles), math=way.math, opset=way.opset)
     model = traced.model.SerializeToString()
-    if is_thorough:
+    if way.is_thorough:
         onnx.checker.check_model(model, full_check=True)
     if way.opset and not runtime_loads(way.opset):
         return None
-    return traced.run(models.load(model, threads=0 if is_thorough else 1), case.inputs)
+    return traced.run(models.load(model, threads=0 if way.is_thorough else 1), case.inputs)
 
 
 @functools.cache

@@ -31,6 +31,8 @@ class Case:
     least_opset: int = 18
     #: The answer, where NumPy cannot run the code itself.
     answer: Any = None
+    #: Whether it runs with every kind of size in each math mode, and not only with a few.
+    takes_every_way: bool = False
 
     def __post_init__(self) -> None:
         self.inputs = {name: np.asanyarray(x) for name, x in self.inputs.items()}

@@ -1,12 +1,13 @@
 """Writes the program that belongs to a number.
 
-Each program draws from only a few kinds of step. That makes the runs of related steps that an
-optimizer rewrites, such as a transpose, a cast and a product, far likelier than an even mix would.
+An optimizer rewrites runs of related steps, such as a transpose, a cast and a product, which an
+even mix would hardly ever hold. So a program follows one of a few plans.
 """
 
 import math
 import random
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from cases import values
@@ -19,19 +20,59 @@ from .program import Program, evaluate
 TEMPTING = [0.0, -0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 3.0, 0.1, 1e-60, -1e-60, 1 + 1e-9, 1 - 1e-9, 1e60]
 TEMPTING += [3.0, 7.0, 41.0, 1e-30]
 DTYPES = ORDERED + ["float32"] * 12 + ["float16", "float64", "int64"] * 3
+#: The data of a program: small numbers that add up exactly, ones that round, edge values, or a
+#: large mean.
+STYLES = [["ordinary"]] * 3 + [["rough"]] * 2 + [["edgy", "ordinary"], ["large"]]
+FEWEST_STEPS, MOST_STEPS = 3, 12
 MOST_ITEMS, MOST_AXES = 400, 5
+
+
+Kind = Callable[["Writer"], str | None]
 
 
 def generate(number: int) -> Program:
     writer = Writer(number)
-    rng = writer.rng
-    kinds = rng.choices(list(KINDS), list(KINDS.values()), k=rng.choice([2, 3, 3, 4, 4, 6, 12]))
-    length = rng.choice([3, 3, 4, 4, 5, 5, 6, 7, 8, 10, 12])
-    misses = 0
-    while len(writer.steps) < length:
-        # The chosen kinds may not apply to what the program has become.
-        misses = 0 if writer.try_step(rng.choice(kinds if misses < 4 else [*KINDS])) else misses + 1
+    plans = [_few_kinds] * 5 + [_around_a_product] * 3 + [_there_and_back] * 2
+    for kind in writer.pick(*plans, _casts_apart, _into_a_formula)(writer.rng):
+        # A kind may not apply to what the program has become.
+        any(writer.try_step(kind) for _ in range(3))
+    while len(writer.steps) < FEWEST_STEPS:
+        writer.try_step(*_any_kinds(writer.rng, 1))
     return writer.finish()
+
+
+def _any_kinds(rng: random.Random, count: int) -> list[Kind]:
+    return rng.choices(list(KINDS), list(KINDS.values()), k=count)
+
+
+def _few_kinds(rng: random.Random) -> list[Kind]:
+    kinds = _any_kinds(rng, rng.choice([2, 3, 3, 4, 4, 6, 12]))
+    return rng.choices(kinds, k=rng.randint(FEWEST_STEPS, MOST_STEPS))
+
+
+def _there_and_back(rng: random.Random) -> list[Kind]:
+    """Steps that seem to cancel, around others and in any order."""
+    there = rng.choices([transpose, cast, reshape], [3, 4, 1], k=rng.choice([1, 1, 2, 2, 3]))
+    moves = [pad, pad, repeat, repeat, reorder, cut, join, assign]
+    middle = rng.choice([[], [rng.choice(moves)], [rng.choice(moves)], _any_kinds(rng, 2)])
+    back = [rng.choice([undo, undo, kind]) for kind in rng.sample(there, len(there))]
+    return _any_kinds(rng, rng.choice([0, 0, 1])) + there + middle + back
+
+
+def _casts_apart(rng: random.Random) -> list[Kind]:
+    """Two casts that meet once the optimizer has removed what is between them."""
+    return [*rng.sample([cast, rng.choice([transpose, reshape])], 2), undo, cast]
+
+
+def _into_a_formula(rng: random.Random) -> list[Kind]:
+    return [*_any_kinds(rng, 2), formula, *_any_kinds(rng, rng.randint(0, 1))]
+
+
+def _around_a_product(rng: random.Random) -> list[Kind]:
+    """A product takes in the transposes, casts, factors and terms on both sides of it."""
+    before = rng.choices([transpose, cast, scale, reshape, undo], [4, 2, 2, 1, 1], k=3)
+    after = rng.choices([scale, arithmetic, unary, transpose, cast], [5, 2, 1, 1, 1], k=3)
+    return [*before[: rng.randint(0, 3)], matmul, *after[: rng.randint(0, 3)]]
 
 
 class Writer:
@@ -41,16 +82,16 @@ class Writer:
         self.rng = rng = random.Random(number)
         self.numpy_rng = np.random.default_rng(number)
         self.sizes = rng.choice([[2, 3, 4]] * 3 + [[2], [3], [1, 2, 3], [1, 1, 3], [0, 1, 2, 3]])
-        self.styles = rng.choice([["ordinary"]] * 3 + [["rough"], ["edgy", "ordinary"], ["large"]])
+        self.styles = rng.choice(STYLES)
         self.inputs: dict[str, np.ndarray] = {}
         self.steps: dict[str, str] = {}
         self.values: dict[str, bounds.Bounded] = {}
         #: Code, to be formatted with an array's name, that takes back an earlier step.
         self.undoings: list[str] = []
-        rank = rng.choice([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4])
+        rank = rng.choice([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 4, 4])
         self.chain = [self.input(rng.choice(DTYPES), [self.size() for _ in range(rank)])]
 
-    def try_step(self, kind: Callable[["Writer"], str | None]) -> bool:
+    def try_step(self, kind: Kind) -> bool:
         self.a, self.name = self.chain[-1], f"v{len(self.steps)}"
         self.x, self.undoing = self.values[self.a].value, None
         code = kind(self)
@@ -69,7 +110,7 @@ class Writer:
         vars(program)["values"] = self.values
         return program
 
-    def pick(self, *options):
+    def pick(self, *options: Any) -> Any:
         return self.rng.choice(options)
 
     def chance(self, probability: float) -> bool:
@@ -165,20 +206,21 @@ def _broadcast(shape: Sequence[int], other: Sequence[int]) -> bool:
 
 
 #: Each kind of step, with its weight. It gives code, or `None` where it does not apply.
-KINDS: dict[Callable[[Writer], str | None], float] = {}
+KINDS: dict[Kind, float] = {}
 
 
-def kind(weight: float, dtypes: str = "biuf", least_rank: int = 0):
-    def register(write: Callable[[Writer], str | None]) -> None:
+def step(weight: float, dtypes: str = "biuf", least_rank: int = 0) -> Callable[[Kind], Kind]:
+    def register(write: Kind) -> Kind:
         def where_it_applies(w: Writer) -> str | None:
             return write(w) if w.x.dtype.kind in dtypes and w.x.ndim >= least_rank else None
 
         KINDS[where_it_applies] = weight
+        return where_it_applies
 
     return register
 
 
-@kind(8, least_rank=2)
+@step(8, least_rank=2)
 def transpose(w: Writer) -> str:
     if w.chance(0.3):
         w.undoing = "{}.mT"
@@ -192,12 +234,14 @@ def transpose(w: Writer) -> str:
     return f"xp.permute_dims({w.a}, {tuple(order)})"
 
 
-@kind(5)
+@step(5)
 def undo(w: Writer) -> str | None:
-    return w.undoings.pop().format(w.a) if w.undoings else None
+    if not w.undoings:
+        return None
+    return w.undoings.pop(w.pick(-1, -1, 0)).format(w.a)
 
 
-@kind(3)
+@step(3)
 def reshape(w: Writer) -> str:
     shape = w.x.shape
     w.undoing = f"xp.reshape({{}}, {w.pick(shape, f'shape_of({w.a})')})"
@@ -211,14 +255,17 @@ def reshape(w: Writer) -> str:
     return f"xp.reshape({w.a}, {w.pick(*targets)})"
 
 
-@kind(5)
+@step(5)
 def cast(w: Writer) -> str:
     w.undoing = f"xp.astype({{}}, xp.{w.x.dtype})"
-    dtype = w.pick(*ORDERED, *["float32", "float32", "float16", "float16", "int32", "bool"] * 2)
+    # Casts that lose something must not be merged, and float32 is what the optimizer fuses.
+    likely = ["float16", "float16", "int32"] if w.x.dtype.kind == "f" else ["float32", "bool"]
+    likely = ["float32", "float32", "int32"] if w.x.dtype == "float16" else likely
+    dtype = w.pick(*(likely if w.chance(0.7) else ORDERED))
     return f"xp.astype({w.a}, xp.{dtype})"
 
 
-@kind(3, least_rank=1)
+@step(3, least_rank=1)
 def pad(w: Writer) -> str:
     widths = tuple(w.pick((0, 0), (0, 0), (1, 1), (0, 1), (2, 0)) for _ in w.x.shape)
     fill = f", constant_values={w.scalar().item()!r}"
@@ -226,7 +273,7 @@ def pad(w: Writer) -> str:
     return f"xp.extra.pad({w.a}, {widths}{mode})"
 
 
-@kind(2, least_rank=1)
+@step(2, least_rank=1)
 def repeat(w: Writer) -> str:
     counts = tuple(w.pick(1, 1, 2, w.size()) for _ in range(w.rng.randint(1, w.x.ndim + 1)))
     wider = (w.size(), *(w.size() if size == 1 else size for size in w.x.shape))
@@ -239,7 +286,7 @@ def repeat(w: Writer) -> str:
     )
 
 
-@kind(2, least_rank=1)
+@step(2, least_rank=1)
 def reorder(w: Writer) -> str:
     axis, shift = w.axis(), w.pick(1, 1, -1, 2, 5, 0)
     size = w.x.shape[axis]
@@ -255,12 +302,12 @@ def reorder(w: Writer) -> str:
     )
 
 
-@kind(2, least_rank=1)
+@step(2, least_rank=1)
 def cut(w: Writer) -> str:
     return f"{w.a}[{w.pick('', '', '', 'None, ')}{w.slices()}]"
 
 
-@kind(2, least_rank=1)
+@step(2, least_rank=1)
 def join(w: Writer) -> str:
     axis, shape = w.axis(), list(w.x.shape)
     if w.chance(0.3):
@@ -270,7 +317,7 @@ def join(w: Writer) -> str:
     return f"xp.concat([{', '.join(w.rng.sample(parts, len(parts)))}], axis={axis})"
 
 
-@kind(2, "iuf", least_rank=1)
+@step(2, "iuf", least_rank=1)
 def columns(w: Writer) -> str | None:
     """The same steps on each column, which lowering turns into steps on the matrix."""
     width = w.x.shape[-1]
@@ -280,18 +327,19 @@ def columns(w: Writer) -> str | None:
     constants = [w.scalar().item() for _ in order]
     forms = ["c * k", "(c - k) * c", "xp.maximum(c, k) + c", "xp.where(c > k, c, k)", "c > k"]
     forms += ["c - xp.max(c)", "c * xp.astype(xp.sum(c), c.dtype)", "xp.astype(c, xp.float32) / 3"]
-    forms += [f"c + {w.a}[..., 0]", "xp.sum(c[c > k])", "xp.sum(c, axis=0)" * (w.x.ndim > 1) or "c"]
+    # These change a column's shape, so they can only be stacked.
+    reshaping = [f"c + {w.a}[..., 0]", "xp.sum(c[c > k])", "xp.sum(c[None, ...], axis=-1)"]
     lanes, join = w.pick(
         (f"[{w.a}[..., i] for i in {list(order)}]", "stack"),
         (f"[{w.a}[..., i : i + 1] for i in {list(order)}]", "concat"),
         (f"xp.unstack(xp.reshape({w.a}, (-1, {width})), axis=-1)", "stack"),
     )
-    form = w.pick(*(forms if join == "stack" else forms[:8]))
+    form = w.pick(*(forms + reshaping if join == "stack" else forms))
     axis = w.pick(-1, -1, -1, 0)
     return f"xp.{join}([{form} for c, k in zip({lanes}, {constants})], axis={axis})"
 
 
-@kind(7, "iuf", least_rank=1)
+@step(7, "iuf", least_rank=1)
 def matmul(w: Writer) -> str:
     is_left = w.chance(0.65)
     inner = w.x.shape[-1 if is_left or w.x.ndim == 1 else -2]
@@ -306,14 +354,14 @@ def matmul(w: Writer) -> str:
     return f"{w.a} @ {other}" if is_left else f"{other} @ {w.a}"
 
 
-@kind(5, "iuf")
+@step(5, "iuf")
 def scale(w: Writer) -> str:
     forms = ["{a} * {c}", "{c} * {a}", "{a} + {c}", "{a} - {c}"]
     forms += ["{a} / {c}", "{a} / {c}", "{a} * {c}"] if w.x.dtype.kind == "f" else []
     return w.pick(*forms).format(a=w.a, c=w.constant())
 
 
-@kind(4, "iuf")
+@step(4, "iuf")
 def arithmetic(w: Writer) -> str:
     forms = [f"{{a}} {operator} {{k}}" for operator in ["+", "+", "-", "*", "*", "%"]]
     forms += [f"xp.{name}({{a}}, {{k}})" for name in ["maximum", "minimum", "floor_divide"]]
@@ -322,7 +370,7 @@ def arithmetic(w: Writer) -> str:
     return w.pick(*forms).format(a=w.a, k=w.operand())
 
 
-@kind(2, "iuf")
+@step(2, "iuf")
 def unary(w: Writer) -> str:
     forms = ["-{}", "abs({})", "xp.sign({})", "xp.maximum({}, 0)", "xp.clip({}, 0, 6)"]
     forms += ["xp.minimum(xp.maximum({}, 0), 6)", "xp.zeros_like({})"]
@@ -332,14 +380,14 @@ def unary(w: Writer) -> str:
     return w.pick(*forms).format(w.a)
 
 
-@kind(2)
+@step(2)
 def logic(w: Writer) -> str:
     forms = ["{a} == {k}", "{a} != {k}"] + ["{a} < {k}", "{a} >= {k}"] * (w.x.dtype.kind != "b")
     forms += ["{a} & {k}", "{a} | {k}", "{a} ^ {k}", "~{a}"] * (w.x.dtype.kind != "f")
     return w.pick(*forms).format(a=w.a, k=w.operand())
 
 
-@kind(2)
+@step(2)
 def choose(w: Writer) -> str:
     if w.x.dtype.kind == "b" and w.chance(0.7):
         dtype = w.pick(*DTYPES)
@@ -348,7 +396,7 @@ def choose(w: Writer) -> str:
     return "xp.where({}, {}, {})".format(mask, *w.rng.sample([w.a, w.operand()], 2))
 
 
-@kind(3, least_rank=1)
+@step(3, least_rank=1)
 def select(w: Writer) -> str:
     if w.chance(0.3):
         return f"{w.a}[{w.array(w.x.shape[:1], 'bool')}]"
@@ -359,7 +407,7 @@ def select(w: Writer) -> str:
     return w.pick(reduced, f"{w.a} - {reduced}")
 
 
-@kind(3, least_rank=1)
+@step(3, least_rank=1)
 def reduce(w: Writer) -> str:
     names = ["max", "min", "any", "all", "argmax", "count_nonzero"]
     names += ["sum"] * 3 * (w.x.dtype.kind != "b") + ["mean"] * 2 * (w.x.dtype.kind == "f")
@@ -369,7 +417,7 @@ def reduce(w: Writer) -> str:
     return f"xp.{w.pick(*names)}({w.a}, axis={axis}, keepdims={w.chance(0.5)})"
 
 
-@kind(2, least_rank=1)
+@step(2, least_rank=1)
 def assign(w: Writer) -> str:
     items = repr(w.scalar().item())
     key = w.mask() if w.chance(0.3) else w.slices()
@@ -379,7 +427,7 @@ def assign(w: Writer) -> str:
     return f"xp.asarray({w.a}, copy=True); {w.name}[{key}] = {items}"
 
 
-@kind(3, least_rank=1)
+@step(3, least_rank=1)
 def sized(w: Writer) -> str:
     """Steps whose sizes are read from an array, and computed with."""
     a, dtype, first, last = w.a, f"xp.{w.x.dtype}", w.length(0), w.length(-1)
@@ -399,9 +447,9 @@ def sized(w: Writer) -> str:
         f"xp.reshape({a}, ({first}, -1))",
         f"xp.reshape({a}, (-1, {last}))",
         f"xp.roll({a}, {count}, axis={w.axis()})",
-        f"xp.tile({a}, ({count},))",
+        f"xp.tile({a}, (abs({count}),))",
         f"xp.broadcast_to({a}[:1, ...], shape_of({a}))",
-        f"xp.take({a}, xp.arange({count}), axis=0)",
+        f"xp.take({a}, xp.arange(xp.minimum({count}, {first})), axis=0)",
         f"xp.concat([xp.ones(shape_of({a}), dtype={dtype}), {a}], axis={w.axis()})",
         f"xp.concat([xp.reshape({a}, (-1,)), xp.zeros(({count},), dtype={dtype})])",
     ]
@@ -415,7 +463,7 @@ def sized(w: Writer) -> str:
     return w.pick(*forms)
 
 
-@kind(3, "f", least_rank=1)
+@step(3, "f", least_rank=1)
 def formula(w: Writer) -> str:
     """What fast math or the optimizer fuses into one kernel."""
     a, along = w.a, f"axis={w.pick(-1, -1, -1, w.axis())}, keepdims=True"
