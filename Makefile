@@ -43,6 +43,8 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) $(MAKE) extension
 	$(IN_VENV) pytest --quiet --numprocesses 2 --dist loadfile python/tests
 	$(ON_OLDEST) pytest --quiet --numprocesses 2 --dist loadfile python/tests
+	$(IN_VENV) pytest --quiet tests/release
+	$(ON_OLDEST) pytest --quiet tests/release -k stored
 	$(IN_VENV) pytest --quiet examples/test_models.py
 	$(NEWEST_PYTHON) array-api-tests/compare.py
 	$(OLDEST_PYTHON) array-api-tests/compare.py
