@@ -1,7 +1,8 @@
 //! Evenly spaced numbers. Each is computed from its position, so errors do not add up.
 
 use super::{
-    add, ceil, divide, equal, floor, floor_divide, maximum, multiply, negative, subtract, r#where,
+    add, ceil, divide, equal, floor, floor_divide, less, logical_and, logical_or, maximum,
+    multiply, negative, not_equal, sign, subtract, r#where,
 };
 use crate::array::{Array, DType, Kind, Operand, call, common_dtype};
 use crate::error::{Result, ensure, error};
@@ -47,7 +48,8 @@ pub fn arange(
         ensure!(step.integer() != Some(0), Value, "the step is zero");
         let numbers = match bounds.each_ref().map(Operand::integer) {
             [Some(start), Some(stop), Some(step)] => known_range(start, stop, step, &dtype)?,
-            _ if is_integral => integer_range(start, stop, step)?,
+            _ if is_integral && is_range_of_sizes(&bounds) => range_of_sizes(start, stop, step)?,
+            _ if is_integral => integer_range(start, stop, step, &dtype)?,
             _ => float_range(start, stop, step)?,
         };
         numbers.cast(&dtype)
@@ -73,13 +75,63 @@ fn known_range(start: i128, stop: i128, step: i128, dtype: &DType) -> Result<Arr
     }
 }
 
-fn integer_range(start: &Operand, stop: &Operand, step: &Operand) -> Result<Array> {
+/// Whether int64 holds the bounds, and also their distance in any range that fits in memory.
+fn is_range_of_sizes(bounds @ [.., step]: &[Operand; 3]) -> bool {
+    let is_signed = |bound: &Operand| match bound.integer() {
+        Some(integer) => i64::try_from(integer).is_ok(),
+        None => bound.dtype() != DType::UINT64,
+    };
+    bounds.iter().all(is_signed) && step.integer().is_some_and(|step| step.unsigned_abs() < 1 << 20)
+}
+
+fn range_of_sizes(start: &Operand, stop: &Operand, step: &Operand) -> Result<Array> {
     if (start.integer(), step.integer()) == (Some(0), Some(1)) {
         return iota(&stop.to_size()?);
     }
     let (start, stop, step) = (start.to_size()?, stop.to_size()?, step.to_size()?);
     let count = negative(&floor_divide(subtract(&start, stop)?, &step)?)?;
     add(multiply(iota(&count)?, step)?, start)
+}
+
+/// An integer of any dtype, as its sign and its low 64 bits.
+struct Bound {
+    is_negative: Array,
+    bits: Array,
+}
+
+impl Bound {
+    fn new(operand: &Operand) -> Result<Self> {
+        let is_large = operand.integer().is_some_and(|integer| integer > i64::MAX.into());
+        let value = if is_large || operand.dtype() == DType::UINT64 {
+            scalar(operand, &DType::UINT64)?
+        } else {
+            operand.to_size()?
+        };
+        Ok(Self { is_negative: less(&value, 0)?, bits: value.cast(&DType::UINT64)? })
+    }
+
+    fn is_below(&self, other: &Self) -> Result<Array> {
+        let have_one_sign = equal(&self.is_negative, &other.is_negative)?;
+        r#where(&have_one_sign, less(&self.bits, &other.bits)?, &self.is_negative)
+    }
+}
+
+/// The distance between two int64s, or a step, may only fit in uint64. The items wrap into place.
+fn integer_range(start: &Operand, stop: &Operand, step: &Operand, dtype: &DType) -> Result<Array> {
+    let (start, stop, step) = (Bound::new(start)?, Bound::new(stop)?, Bound::new(step)?);
+    let descends = &step.is_negative;
+    let magnitude = |bits: Array| r#where(descends, negative(&bits)?, &bits);
+    let distance = magnitude(subtract(&stop.bits, &start.bits)?)?;
+    let count = add(floor_divide(subtract(distance, 1)?, magnitude(step.bits.clone())?)?, 1)?;
+    let has_items = r#where(descends, stop.is_below(&start)?, start.is_below(&stop)?)?;
+    let has_items = logical_and(has_items, not_equal(&step.bits, 0)?)?;
+    let positions = iota(&r#where(&has_items, count, 0)?.to_indices()?)?;
+    let items = add(multiply(positions.cast(&DType::UINT64)?, &step.bits)?, &start.bits)?;
+    if dtype.is(Kind::Integral) {
+        return Ok(items);
+    }
+    let is_signed = logical_or(&start.is_negative, &stop.is_negative)?;
+    r#where(&is_signed, items.cast(&DType::INT64)?.cast(dtype)?, items.cast(dtype)?)
 }
 
 /// A range in a dtype that is not a number, such as dates, by that dtype's own arithmetic.
@@ -96,8 +148,10 @@ fn float_range(start: &Operand, stop: &Operand, step: &Operand) -> Result<Array>
     let [start, stop, step] = [start, stop, step].map(|bound| scalar(bound, &DType::FLOAT64));
     let (start, stop, step) = (start?, stop?, step?);
     let quotient = divide(subtract(&stop, &start)?, &step)?;
+    // The quotient underflows when one step goes far past `stop`.
+    let has_first = less(0, multiply(subtract(&stop, &start)?, sign(&step)?)?)?;
     let count = if quotient.is_lazy() {
-        ceil(&quotient)?.cast(&DType::INT64)?
+        maximum(ceil(&quotient)?, has_first.cast(&DType::FLOAT64)?)?.cast(&DType::INT64)?
     } else {
         let (quotient, step) = (quotient.item::<f64>()?, step.item::<f64>()?);
         ensure!(step != 0.0, Value, "the step is zero");
@@ -106,9 +160,7 @@ fn float_range(start: &Operand, stop: &Operand, step: &Operand) -> Result<Array>
             Value,
             "the number of items is not finite"
         );
-        // The quotient underflows when one step goes far past `stop`.
-        let has_first = (stop.item::<f64>()? - start.item::<f64>()?) * step.signum() > 0.0;
-        Operand::from((quotient.ceil() as i64).max(has_first.into())).to_size()?
+        Operand::from((quotient.ceil() as i64).max(has_first.item::<bool>()?.into())).to_size()?
     };
     spaced(&iota(&count)?, &start, &step)
 }
