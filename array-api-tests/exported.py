@@ -1,7 +1,8 @@
 """An Array API namespace in which every call is exported and run as a model of its own.
 
-The array operands of a call become arguments with symbolic sizes. Each call that goes another way
-is counted in `TALLY`, and one that is not foreseen here fails its test.
+The array operands of a call become arguments with symbolic sizes, and so do the scalars from which
+a function creates an array. Each call that goes another way is counted in `TALLY`, and one that is
+not foreseen here fails its test.
 """
 
 import functools
@@ -18,8 +19,8 @@ import numpy as np
 import onnxarray as ox
 
 EXPORTED = "exported with symbolic sizes"
-MATRICES_FIXED = "exported with the last two sizes fixed, which tracing needs"
 ALL_FIXED = "exported with fixed sizes, which tracing needs"
+CONSTANT = "exported as a constant: no operand can be an input"
 REJECTED = "rejected while tracing with fixed sizes"
 NO_ARRAY = "not exported: the result is not an array"
 FOREIGN = "not exported: the operand is a buffer of another library"
@@ -27,6 +28,20 @@ SAME_HANDLE = "not exported: the result is the operand's own handle"
 
 #: The number of calls, by how they went and by the function's name.
 TALLY: Counter[tuple[str, str]] = Counter()
+
+#: The only functions that may refuse symbolic sizes. A size decides how many results they have.
+NEED_SIZES = ["unstack"]
+
+#: The parameters that take arrays where the standard has Python scalars.
+SCALARS = {
+    "arange": ["start", "stop", "step"],
+    "linspace": ["start", "stop", "num"],
+    "eye": ["n_rows", "n_cols"],
+    "full": ["shape", "fill_value"],
+    "full_like": ["fill_value"],
+    **{name: ["shape"] for name in ["empty", "ones", "zeros"]},
+    **{name: ["n", "d"] for name in ["fft.fftfreq", "fft.rfftfreq"]},
+}
 
 _OPSET = int(os.environ["CONFORMANCE_OPSET"]) if "CONFORMANCE_OPSET" in os.environ else None
 _CONVERSIONS = ["bool", "complex", "float", "index", "int", "dlpack", "dlpack_device"]
@@ -114,41 +129,61 @@ def _wrap(value: np.ndarray) -> Array:
 
 
 def _export(name: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
-    operands = {f"x{i}": x for i, x in enumerate(models.leaves(Array, (args, kwargs)))}
-    values = {key: x._items for key, x in operands.items()}
-
-    def trace(fixed_axes: int) -> tuple[dict[str, ox.Array], Any]:
-        arguments = {
-            key: ox.argument(
-                shape=models.symbolic(key, values[key].shape, fixed_axes), dtype=x.value.dtype
-            )
-            for key, x in operands.items()
-        }
-        # An assignment changes its handle, which must stay the model's argument.
-        handles = (ox.asarray(argument, copy=True) for argument in arguments.values())
-        lazy_args, lazy_kwargs = models.map_leaves(lambda _: next(handles), Array, (args, kwargs))
-        return arguments, function(*lazy_args, **lazy_kwargs)
-
     # The errors that the standard asks for come from sizes, which a symbolic trace does not have.
     try:
-        arguments, result = trace(sys.maxsize)
+        _, result = _trace(function, (args, kwargs), ALL_FIXED)
     except Exception:
         TALLY[REJECTED, name] += 1
         raise
     if not models.leaves(ox.Array, result):
         TALLY[NO_ARRAY, name] += 1
         return result
-    way = ALL_FIXED
-    for candidate, fixed_axes in [(EXPORTED, 0), (MATRICES_FIXED, 2)]:
-        try:
-            (arguments, result), way = trace(fixed_axes), candidate
-            break
-        except ValueError:
-            continue
-    TALLY[way, name] += 1
+    call = _with_scalars_as_arrays(name, function, args, kwargs)
+    try:
+        way = EXPORTED
+        arguments, result = _trace(function, call, way)
+    except ValueError as error:
+        # The suite expects a `ValueError` of some calls, and must not take this one for it.
+        if name not in NEED_SIZES:
+            raise AssertionError(f"{name} refuses symbolic sizes") from error
+        way = ALL_FIXED
+        arguments, result = _trace(function, call, way)
+    TALLY[way if arguments else CONSTANT, name] += 1
+    values = {key: x._items for key, x in zip(arguments, models.leaves(Array, call), strict=True)}
     traced = models.Traced(arguments, result, opset=_OPSET)
     outputs = iter(traced.run(_load(traced.model.SerializeToString()), values))
     return models.map_leaves(lambda _: _wrap(next(outputs)), ox.Array, result)
+
+
+def _trace(function: Callable[..., Any], call: Any, way: str) -> tuple[dict[str, ox.Array], Any]:
+    arguments = {
+        f"x{i}": ox.argument(
+            shape=x.shape if way == ALL_FIXED else models.symbolic(f"x{i}", x.shape), dtype=x.dtype
+        )
+        for i, x in enumerate(models.leaves(Array, call))
+    }
+    # An assignment changes its handle, which must stay the model's argument.
+    handles = (ox.asarray(argument, copy=True) for argument in arguments.values())
+    args, kwargs = models.map_leaves(lambda _: next(handles), Array, call)
+    return arguments, function(*args, **kwargs)
+
+
+def _with_scalars_as_arrays(
+    name: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]
+) -> tuple[Any, dict[str, Any]]:
+    def as_array(scalar: complex) -> Any:
+        value = np.asarray(scalar)
+        # No dtype holds an integer of more than 64 bits.
+        return scalar if value.dtype == object else _wrap(value)
+
+    if name not in SCALARS:
+        return args, kwargs
+    call = inspect.signature(function).bind(*args, **kwargs)
+    for key in call.arguments.keys() & SCALARS[name]:
+        call.arguments[key] = models.map_leaves(
+            as_array, (int, float, complex), call.arguments[key]
+        )
+    return call.args, call.kwargs
 
 
 def _exported(name: str, function: Callable[..., Any]) -> Callable[..., Any]:

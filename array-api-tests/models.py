@@ -13,10 +13,9 @@ Shape = tuple[int | str, ...]
 onnxruntime.set_default_logger_severity(4)
 
 
-def symbolic(name: str, shape: Sequence[int], fixed_axes: int = 0) -> Shape:
-    """A shape in which each axis has a name of its own, apart from the last `fixed_axes`."""
-    named = len(shape) - fixed_axes
-    return tuple(f"{name}_{axis}" if axis < named else size for axis, size in enumerate(shape))
+def symbolic(name: str, shape: Sequence[int]) -> Shape:
+    """A shape in which each axis has a name of its own."""
+    return tuple(f"{name}_{axis}" for axis in range(len(shape)))
 
 
 def dtype_of(value: np.ndarray) -> ox.DType:
