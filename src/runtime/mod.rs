@@ -13,6 +13,8 @@ use std::sync::OnceLock;
 
 use crate::error::Result;
 
+#[cfg(all(test, feature = "runtime"))]
+pub(crate) use backend::SESSIONS_MADE;
 pub(crate) use backend::{LoadedModel, run_cached};
 pub use options::SessionOptions;
 

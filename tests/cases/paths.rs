@@ -4,8 +4,8 @@ use std::process::Command;
 
 use onnxarray::proto::ModelProto;
 use onnxarray::{
-    Array, BuildOptions, Complex, DType, Dim, Result, Session, SessionOptions, Shape, argument,
-    build, build_with,
+    Array, BuildOptions, Complex, DType, Dim, Element, Result, Session, SessionOptions, Shape,
+    argument, asarray, build, build_with, f16,
 };
 
 pub(crate) struct Case {
@@ -40,10 +40,11 @@ impl Case {
 
     fn is_met_by(&self, actual: &Array) -> Result<bool> {
         let expected = &self.expected;
-        if (actual.dtype(), actual.shape()) != (expected.dtype(), expected.shape())
-            || self.tolerance == 0.0
-        {
-            return Ok(format!("{actual:?}") == format!("{expected:?}"));
+        if (actual.dtype(), actual.shape()) != (expected.dtype(), expected.shape()) {
+            return Ok(false);
+        }
+        if self.tolerance == 0.0 {
+            return Ok(exact_items(actual)? == exact_items(expected)?);
         }
         let items = |array: &Array| array.astype(DType::COMPLEX128)?.to_vec::<Complex<f64>>();
         Ok(items(actual)?
@@ -51,6 +52,47 @@ impl Case {
             .zip(items(expected)?)
             .all(|(a, e)| a == e || (a - e).norm() <= self.tolerance * e.norm()))
     }
+}
+
+/// Every item, as text that differs wherever the items do. All NaNs are alike, and so are all nulls.
+fn exact_items(array: &Array) -> Result<Vec<String>> {
+    macro_rules! primitives {
+        ($($rust:ty),+) => {$(
+            if array.dtype() == <$rust>::dtype() {
+                return Ok(array.to_vec::<$rust>()?.iter().map(|item| format!("{item:?}")).collect());
+            }
+        )+};
+    }
+    primitives!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, String);
+
+    let fields = array.fields().iter().map(exact_items).collect::<Result<Vec<_>>>()?;
+    let item = |position: usize| {
+        let parts: Vec<_> = fields.iter().map(|field| field[position].as_str()).collect();
+        match parts[..] {
+            [_, "true"] if array.dtype().is_nullable() => "null".to_owned(),
+            _ => format!("({})", parts.join(", ")),
+        }
+    };
+    Ok((0..fields[0].len()).map(item).collect())
+}
+
+#[test]
+fn one_wrong_item_in_a_long_result_is_seen() -> Result<()> {
+    let with_middle = |middle: Option<f64>| {
+        asarray((0..5000).map(|i| if i == 2500 { middle } else { Some(1.0) }).collect::<Vec<_>>())
+    };
+    let case = Case {
+        name: "long",
+        inputs: Vec::new(),
+        function: |_| unreachable!(),
+        expected: with_middle(Some(0.0))?,
+        tolerance: 0.0,
+    };
+    assert!(case.is_met_by(&with_middle(Some(0.0))?)?);
+    for wrong in [Some(-0.0), Some(5e-324), Some(f64::NAN), None] {
+        assert!(!case.is_met_by(&with_middle(wrong)?)?, "{wrong:?}");
+    }
+    Ok(())
 }
 
 /// Fails with every case and path that is wrong, and has ONNX's checker look at every model.

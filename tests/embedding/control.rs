@@ -58,7 +58,7 @@ fn while_loop_runs_any_number_of_steps() {
 }
 
 #[test]
-fn one_eager_session_serves_every_size() {
+fn the_same_loops_run_on_several_sizes() {
     let double = |x: &[Array]| {
         let grown = while_loop(|x| x.sum(..)?.less(20.0), |x| Ok(x * 2.0), x[0].clone())?;
         let (_, sums) = scan(|(), row: Array| Ok(((), row + 1.0)), (), x[1].clone())?;

@@ -4,6 +4,8 @@ mod attribute;
 mod control;
 mod inline;
 mod operator;
+#[cfg(all(test, feature = "runtime"))]
+mod reuse_tests;
 
 pub use attribute::Attribute;
 pub use control::{cond, scan, while_loop};

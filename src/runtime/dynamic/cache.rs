@@ -17,6 +17,12 @@ const CAPACITY: usize = 1024;
 /// Null, or a leaked cache. It is a pointer so that a forked child can start afresh.
 static SESSIONS: AtomicPtr<Cache<LoadedModel>> = AtomicPtr::new(ptr::null_mut());
 
+#[cfg(test)]
+thread_local! {
+    /// How many sessions this thread has made, so that tests can see which calls reuse one.
+    pub(crate) static SESSIONS_MADE: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 /// Runs the model that `key` stands for on inputs in its order, and makes it only if need be.
 pub(crate) fn run_cached(
     key: u128,
@@ -33,6 +39,8 @@ pub(crate) fn run_cached(
 }
 
 fn load(model: ModelProto) -> Result<LoadedModel> {
+    #[cfg(test)]
+    SESSIONS_MADE.set(SESSIONS_MADE.get() + 1);
     let options = SessionOptions::default().optimize(false);
     LoadedModel::load_with(&model.to_bytes()?, &options, Memory::Freed, &|_, _| Ok(()))
 }

@@ -23,6 +23,8 @@ use crate::error::{Result, ensure};
 use crate::runtime::RuntimeInfo;
 use library::Runtime;
 
+#[cfg(test)]
+pub(crate) use cache::SESSIONS_MADE;
 pub(crate) use cache::run_cached;
 pub(crate) use model::LoadedModel;
 
