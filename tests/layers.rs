@@ -10,7 +10,8 @@ use proc_macro2::{TokenStream, TokenTree};
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
     "error", "element", "shape", "proto", "tensor", "graph", "lower", "export", "runtime", "array",
-    "functions", "dtypes", "linalg", "fft", "extra", "checkpoint", "session", "model",
+    "functions", "dtypes", "linalg", "fft", "extra", "checkpoint", "interface", "inline",
+    "session", "model",
 ];
 
 /// The layer that each name at the crate's root comes from.

@@ -1,7 +1,7 @@
 //! What works without the `runtime` feature. `make test` runs it with default features off.
 
 use onnxarray::proto::ModelProto;
-use onnxarray::{DType, Result, arange, argument, asarray, build, idx, shape};
+use onnxarray::{DType, Result, TimeUnit, arange, argument, asarray, build, idx, inline, shape};
 
 #[test]
 fn tracing_and_exporting_need_no_runtime() -> Result<()> {
@@ -14,6 +14,17 @@ fn tracing_and_exporting_need_no_runtime() -> Result<()> {
     let operators: Vec<_> =
         model.graph.iter().flat_map(|graph| &graph.node).map(|node| node.op_type()).collect();
     assert_eq!(operators, ["MatMul", "Exp", "Add"]);
+    Ok(())
+}
+
+#[test]
+fn an_inlined_model_keeps_its_dtypes() -> Result<()> {
+    let [seconds, millis] = [TimeUnit::Second, TimeUnit::Millisecond].map(DType::datetime64);
+    let x = argument(shape!["N"], seconds.nullable())?;
+    let model = inline(&build([("x", &x)], [("y", &x)])?)?;
+    let outputs = model.call([("x", &x)])?;
+    assert_eq!((outputs["y"].dtype(), outputs["y_values"].dtype()), (x.dtype(), DType::INT64));
+    assert!(model.call([("x", &argument(shape!["N"], millis.nullable())?)]).is_err());
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use onnxarray::{Result, SessionOptions, runtime_info};
 #[derive(Args)]
 #[command(next_help_heading = "Inputs (random unless given)")]
 pub(crate) struct InputOptions {
-    /// A .npy or .pb file for an input, or a folder with input_0.pb and so on
+    /// A .npy or .pb file for an input, a .npz archive of inputs by name, or a folder with input_0.pb and so on
     #[arg(short, long = "input", value_name = "[NAME=]PATH", value_parser = given)]
     inputs: Vec<Given>,
     /// The size of a named axis [default: 1]
@@ -80,17 +80,17 @@ pub(crate) fn provider(name: &str) -> String {
 #[derive(Args)]
 #[command(next_help_heading = "Tolerance (|actual - expected| <= ATOL + RTOL * |expected|)")]
 pub(crate) struct ToleranceOptions {
-    /// The absolute tolerance for floats
-    #[arg(long, default_value_t = 1e-5)]
-    atol: f64,
-    /// The relative tolerance for floats
-    #[arg(long, default_value_t = 1e-3)]
-    rtol: f64,
+    /// The absolute tolerance for floats [default: that of a test directory's config.txt, or 0.00001]
+    #[arg(long)]
+    atol: Option<f64>,
+    /// The relative tolerance for floats [default: that of a test directory's config.txt, or 0.001]
+    #[arg(long)]
+    rtol: Option<f64>,
 }
 
 impl ToleranceOptions {
     pub(crate) fn get(&self) -> Result<Tolerance> {
-        Tolerance::new(self.atol, self.rtol)
+        Tolerance::partial(self.atol, self.rtol)
     }
 }
 

@@ -72,7 +72,7 @@ pub(crate) enum TestDir {
         model: PathBuf,
         /// A new or empty folder
         dir: PathBuf,
-        /// A .npy or .pb file with an expected output [default: computed]
+        /// A .npy or .pb file with an expected output, or a .npz archive of them [default: computed]
         #[arg(short, long, visible_alias = "output", value_name = "[NAME=]PATH", value_parser = given)]
         expected: Vec<Given>,
         #[command(flatten)]

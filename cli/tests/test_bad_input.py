@@ -45,7 +45,11 @@ def external(location, **entries):
 RECURSIVE = """g (float x) => (float y) { y = local.F(x) }
     <domain: "local", opset_import: ["local" : 1]> F (a) => (b) { b = local.F(a) }"""
 
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + 64 * b"0" + b"\nsize 9\n"
+
 MODELS = {
+    "expected an ONNX model or its data, but this is a Git LFS pointer": LFS_POINTER,
+    '"pointer.bin": expected an ONNX model or its data': external("pointer.bin"),
     "it is empty": b"",
     "truncated": DENSE.read_bytes()[:500],
     "not an ONNX model": b"a,b\n1,2\n",
@@ -74,13 +78,14 @@ def test_every_command_names_the_file_and_the_cause(cause, monkeypatch):
     os.mkdir("folder")
     monkeypatch.chdir("folder")
     Path("inside.bin").write_bytes(b"1234")
+    Path("pointer.bin").write_bytes(LFS_POINTER)
     os.symlink("../outside.bin", "link.bin")
     os.symlink("..", "up")
     Path("bad.onnx").write_bytes(MODELS[cause])
     for command in COMMANDS:
         message = refusal(*command)
         assert "bad.onnx" in message and cause in message, message
-    assert sorted(os.listdir()) == ["bad.onnx", "inside.bin", "link.bin", "up"]
+    assert sorted(os.listdir()) == ["bad.onnx", "inside.bin", "link.bin", "pointer.bin", "up"]
 
 
 def npy(array):
@@ -93,6 +98,8 @@ def npy(array):
     ("name", "content", "cause"),
     [
         ("x.pb", b"", "it is empty"),
+        ("x.pb", LFS_POINTER, "Git LFS pointer"),
+        ("x.npy", b"PK\x03\x04", "it is an archive"),
         ("x.pb", DENSE.read_bytes(), "not an ONNX tensor"),
         ("x.pb", TensorProto(data_type=1, name="x").SerializeToString(), "needs 1 entries"),
         ("x.npy", npy(np.zeros(3))[:-1], "needs 24 bytes, but it has 23"),
@@ -126,6 +133,24 @@ def test_external_data_is_read_and_written_as_the_onnx_package_does():
     onnx.checker.check_model("b.onnx", full_check=True)
     x = np.ones((1, 32), "f")
     assert_equal(evaluate("b.onnx", x=x), evaluate(DENSE, x=x))
+
+
+@pytest.mark.parametrize("count", [0, 2, 1000])
+def test_external_data_of_length_0_is_as_long_as_its_tensor(count):
+    w = np.arange(count, dtype="f")
+    Path("w.bin").write_bytes(b"1234" + w.tobytes())
+    model = parse("g (float[1] x) => (float[N] y) { y = Neg(w) }")
+    entries = {"location": "w.bin", "offset": "4", "length": "0"}
+    model.graph.initializer.add(
+        name="w",
+        data_type=1,
+        dims=[count],
+        data_location=TensorProto.EXTERNAL,
+        external_data=[{"key": key, "value": value} for key, value in entries.items()],
+    )
+    call("canonicalize", save(model), "-o", "whole.onnx")
+    for path in "model.onnx", "whole.onnx":
+        assert_equal(report("run", path)["outputs"][0]["items"], -w)
 
 
 @pytest.mark.parametrize(

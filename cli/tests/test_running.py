@@ -47,6 +47,53 @@ def test_inputs_go_by_name_and_then_by_position():
     assert 'no input has an axis "M"' in refusal("run", "model.onnx", "--dim", "M=2")
 
 
+@pytest.mark.parametrize("savez", [np.savez, np.savez_compressed])
+def test_the_arrays_of_an_archive_go_by_name(savez):
+    a, b = np.array([5, 5], "f"), np.array([1, 2], "f")
+    savez("named.npz", b=b, a=a)
+    savez("numbered.npz", a, b)
+    savez("alone.npz", other=a)
+    for inputs in ["named.npz"], ["numbered.npz"], ["a=alone.npz", "b=named.npz"]:
+        [y] = report("run", save(SUBTRACT), *(f"--input={i}" for i in inputs))["outputs"]
+        assert y["items"] == [4, 3]
+    savez("y.npz", y=a - b)
+    call("test-dir", "create", "model.onnx", "case", "-i", "named.npz", "-e", "y.npz")
+    call("test-dir", "run", "case")
+    savez("objects.npz", a=np.array([None]))
+    Path("cut.npz").write_bytes(Path("named.npz").read_bytes()[:-30])
+    for given, cause in [
+        ("alone.npz", 'no input "other"'),
+        ("a=numbered.npz", 'no array "a"'),
+        ("objects.npz", "Python objects"),
+        ("cut.npz", "not a usable .npz file"),
+    ]:
+        message = refusal("run", "model.onnx", "-i", given)
+        assert cause in message and given.removeprefix("a=") in message, message
+
+
+@pytest.mark.parametrize(
+    ("config", "options", "status"),
+    [
+        ("post_processing: true\n", [], 1),
+        ("per_sample_tolerance: 0.6\n", [], 0),
+        ("per_sample_tolerance: 0.4\n", [], 1),
+        ("\ufeffrelative_per_sample_tolerance : 6e-2 # float16\r\n\r\n", [], 0),
+        ("per_sample_tolerance: 0.6\n", ["--atol", "1e-5"], 1),
+        ("per_sample_tolerance: 0.6\n", ["--rtol", "0"], 0),
+        ("per_sample_tolerance: 0,6\n", [], 2),
+        ("per_sample_tolerance = 0.6\n", [], 2),
+        ("per_sample_tolerance: -1\n", [], 2),
+    ],
+)
+def test_a_test_directory_has_its_own_tolerances(config, options, status):
+    np.savez("x.npz", a=np.array([10], "f"), b=np.array([0], "f"))
+    np.save("y.npy", np.array([10.5], "f"))
+    call("test-dir", "create", save(SUBTRACT), "case", "-i", "x.npz", "-e", "y.npy")
+    Path("case/config.txt").write_bytes(config.encode())
+    result = call("test-dir", "run", "case", *options, status=status)
+    assert ("config.txt" in result.stderr) == (status == 2)
+
+
 def test_random_inputs_follow_the_seed_the_sizes_and_the_range():
     for folder, seed in ("first", 1), ("again", 1), ("other", 2):
         options = "--dim", "N=1000", "--seed", seed, "--range", "b=-0.5:0"

@@ -86,6 +86,9 @@ class InlinedModel:
     def __call__(self, /, **inputs: object) -> dict[str, Array]:
         """All outputs by name. An input that has an initializer may be left out.
 
+        Where the model's metadata gives the dtypes, it takes and returns whole arrays. A nullable
+        or complex output is also there tensor by tensor: `y_values` and `y_null` beside `y`.
+
         Raises `TypeError` if an input is not of the declared dtype, and `ValueError` if one is
         missing, unknown or not of the declared shape.
         """
@@ -100,7 +103,7 @@ def inline(model: "onnx.ModelProto | bytes | str | os.PathLike[str]") -> Inlined
 
     Operators whose form has changed since the model's opset, from 11 on, are upgraded. However
     often it is inlined, no name clashes and its initializers are stored once. An output of `ZipMap`
-    is given as the matrix that it zips.
+    is given as the matrix that it zips, and one of a type such as bfloat16 is widened exactly.
 
     Raises `ValueError` if the model is malformed, an operator cannot be upgraded, or an input or
     output is not a tensor.

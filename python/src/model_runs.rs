@@ -120,8 +120,13 @@ fn create_test_dir(
 }
 
 #[pyfunction]
-fn run_test_dir(path: PathBuf, options: Options, atol: f64, rtol: f64) -> PyResult<Vec<Report>> {
-    let (tolerance, options) = (Tolerance::new(atol, rtol).or_raise()?, options.into());
+fn run_test_dir(
+    path: PathBuf,
+    options: Options,
+    atol: Option<f64>,
+    rtol: Option<f64>,
+) -> PyResult<Vec<Report>> {
+    let (tolerance, options) = (Tolerance::partial(atol, rtol).or_raise()?, options.into());
     let models = detached(|| test_dir::find(path))?;
     models
         .iter()

@@ -109,6 +109,57 @@ def test_an_upgraded_operator_keeps_its_meaning(opset, text, target):
     check(parse(opset, text), opset=target)
 
 
+@pytest.mark.parametrize("opset", [7, 9])
+def test_the_mask_of_an_old_dropout_keeps_its_type(opset):
+    x = RANDOM.normal(size=(2, 3, 4)).astype(np.float32)
+    text = f"{CUBE} (float[N,3,4] y, float[N,3,4] mask) {{ y, mask = Dropout(x) }}"
+    check(parse(opset, text), {"x": x}, [x, np.ones_like(x)])
+    unused = parse(opset, f"{CUBE} (float[N,3,4] y) {{ y, mask = Dropout(x) }}")
+    assert operators(check(unused)) == ["Dropout"]
+
+
+@pytest.mark.parametrize("name", ["ReduceLogSum", "ReduceLogSumExp"])
+@pytest.mark.parametrize("element", ["int32", "int64", "float"])
+def test_a_reduction_that_lost_its_integers_stays_valid(name, element):
+    text = f"g ({element}[N,3] x) => ({element}[N,1] y) {{ y = {name}<axes=[1]>(x) }}"
+    model = parse(17, text)
+    feeds = {"x": np.array([[1, 5, 20], [7, 7, 6]], element.replace("float", "float32"))}
+    built = rebuilt(model, feeds, opset=28)
+    assert ("Cast" in operators(built)) == (element != "float")
+    if not onnxruntime.__version__.startswith("1.22."):
+        assert_same(run(built, feeds), run(model, feeds))
+
+
+@pytest.mark.parametrize(("opset", "node"), [(11, "Erf(x)"), (13, "QuantizeLinear(x, scale)")])
+def test_another_operator_that_lost_its_integers_is_named(opset, node):
+    text = (
+        f"g (int32[N] x) => (uint8[N] y) <float scale = {{1}}> {{ z = {node} y = Cast<to=2>(z) }}"
+    )
+    with pytest.raises(ValueError, match=f"{node.split('(')[0]}: its form for integers"):
+        rebuilt(parse(opset, text), {"x": np.ones(2, np.int32)})
+
+
+def test_a_hint_from_before_opset_6_is_dropped():
+    x = RANDOM.normal(size=(2, 3, 4)).astype(np.float32)
+    text = f"{CUBE} (float[N,3,4] y) {{ y = Relu<consumed_inputs=[0]>(x) }}"
+    check(parse(5, text), {"x": x}, [np.maximum(x, 0)])
+
+
+def test_resize_takes_its_sizes_from_an_input():
+    text = "g (float[1,1,2,2] x, int64[4] s) => (float[1,1,H,W] y) { y = Resize(x, , , s) }"
+    model = parse(21, text)
+    feeds = {"x": RANDOM.normal(size=(1, 1, 2, 2)).astype(np.float32), "s": np.array([1, 1, 4, 6])}
+    assert_same([ox.inline(model)(**feeds)["y"].unwrap_numpy()], run(model, feeds))
+
+
+def test_bfloat16_is_kept_inside_and_widened_as_an_output():
+    text = "g (float[N] x) => (bfloat16[N] y, float[N] z) { y = Cast<to=16>(x) z = Cast<to=1>(y) }"
+    rounded = np.array([1, 3.140625], np.float32)
+    check(parse(21, text), {"x": np.array([1.001, 3.14159], np.float32)}, [rounded, rounded])
+    with pytest.raises(ValueError, match='input "x" is bfloat16, which no dtype is'):
+        ox.inline(parse(21, "g (bfloat16[N] x) => (float[N] y) { y = Cast<to=1>(x) }"))
+
+
 def test_a_softmax_on_the_last_axis_stays_one_node():
     text = f"{CUBE} (float[N,3,4] y) {{ e = Exp(x) s = Softmax<axis=2>(e) y = Neg(s) }}"
     assert operators(check(parse(11, text))) == ["Exp", "Softmax", "Neg"]

@@ -89,3 +89,83 @@ def test_a_label_is_a_context_and_a_decorator():
     nodes = ox.build({"x": x}, {"y": -inner(y)}).graph.node
     stems = [node.name.split("_")[0] for node in nodes]
     assert stems == ["outer/inner/Exp", "outer/Sqrt", "inner/Exp", "y"]
+
+
+def run(inputs, y, feeds):
+    model = ox.build(inputs, {"y": y})
+    onnx.checker.check_model(model, full_check=True)
+    return ox.Session(model).run(feeds)["y"].unwrap_numpy()
+
+
+NOTHING, SIZES = np.zeros(0, np.float32), np.array([1, 1, 4, 4])
+
+
+@pytest.mark.parametrize("version", [None, 11, 13])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        (NOTHING, NOTHING, SIZES),
+        (None, None, SIZES),
+        (NOTHING, np.array([1, 1, 2, 2], np.float32), SIZES[:0]),
+    ],
+)
+def test_resize_takes_sizes_or_scales_beside_empty_inputs(rest, version):
+    resize = ox.Operator("Resize", version=version, outputs=[((1, 1, 4, 4), ox.float32)])
+    image = np.arange(4, dtype=np.float32).reshape(1, 1, 2, 2)
+    expected = image.repeat(2, axis=2).repeat(2, axis=3)
+    np.testing.assert_array_equal(resize(image, *rest)[0].unwrap_numpy(), expected)
+    x = ox.argument(shape=image.shape, dtype=ox.float32)
+    np.testing.assert_array_equal(run({"x": x}, resize(x, *rest)[0], {"x": image}), expected)
+
+
+@pytest.mark.parametrize("code", [onnx.TensorProto.BFLOAT16, onnx.TensorProto.FLOAT8E4M3FN])
+def test_a_cast_to_a_type_that_no_dtype_has_is_widened(code):
+    def round_trip(x):
+        (narrow,) = ox.Operator("Cast", attributes={"to": code})(x)
+        assert narrow.dtype == ox.float32
+        return ox.Operator("Cast", attributes={"to": ox.float64})(narrow)[0]
+
+    data = np.array([1.001, 3.14159, -100.3], np.float32)
+    expected = data.astype(onnx.helper.tensor_dtype_to_np_dtype(code)).astype(np.float64)
+    x = ox.argument(shape=("N",), dtype=ox.float32)
+    for y in round_trip(data).unwrap_numpy(), run({"x": x}, round_trip(x), {"x": data}):
+        np.testing.assert_array_equal(y, expected, strict=True)
+
+
+def test_build_names_each_operator_that_a_later_opset_leaves_without_a_kernel():
+    from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
+
+    if not ox.runtime_info().version.startswith("1.32."):
+        pytest.skip("the table describes the kernels of ONNX Runtime 1.32")
+    kernels = {}
+    for kernel in get_all_opkernel_def():
+        if (kernel.provider, kernel.domain) == ("CPUExecutionProvider", ""):
+            kernels.setdefault(kernel.op_name, []).append(kernel.version_range)
+
+    def has_kernel(name, opset):
+        schema = onnx.defs.get_schema(name, opset)
+        since = schema.since_version
+        is_function = schema.has_function or schema.has_context_dependent_function
+        return is_function or any(a == since or a < since <= b < 99 for a, b in kernels[name])
+
+    x = ox.argument(shape=(), dtype=ox.float32)
+    for name in kernels:
+        if not onnx.defs.has(name, 21) or not has_kernel(name, 21):
+            continue
+        (y,) = ox.Operator(name, outputs=[((), ox.float32)])(x)
+        for opset in 21, 22, 27, 28:
+            if has_kernel(name, opset):
+                ox.build({"x": x}, {"y": y}, opset=opset)
+            else:
+                with pytest.raises(ValueError, match=f"no kernel for {name} "):
+                    ox.build({"x": x}, {"y": y}, opset=opset)
+
+
+@pytest.mark.parametrize("name", ["GlobalLpPool", "RoiAlign", "Bernoulli"])
+def test_a_raised_opset_loses_no_kernel_unnoticed(name):
+    x = ox.argument(shape=(), dtype=ox.float32)
+    (y,) = ox.Operator(name, outputs=[((), ox.float32)])(x)
+    with pytest.raises(ValueError, match=f"no kernel for {name} from opset 22"):
+        ox.build({"x": x}, {"y": ox.Operator("Neg", version=22)(y)[0]})
+    (y,) = ox.Operator(name, version=22, outputs=[((), ox.float32)])(x)
+    assert ox.build({"x": x}, {"y": y}).opset_import[0].version == 22

@@ -123,7 +123,9 @@ fn build_named<'a>(
         Build,
         "the metadata key {SCHEMA_KEY:?} is the library's own"
     );
-    let results = tensors(&outputs);
+    let (mut results, mut seen) = (tensors(&outputs), HashSet::new());
+    // An inlined model gives an array both whole and tensor by tensor.
+    results.retain(|(name, var)| seen.insert((name.clone(), var.id())));
     if options.drop_unused {
         let used: HashSet<_> = walk(&results.iter().map(|(_, var)| *var).collect::<Vec<_>>())
             .into_iter()

@@ -91,7 +91,7 @@ pub(super) fn schema_json(
     ])
 }
 
-// Exporting needs no JSON crate. The spacing and the escapes are those of Python's `json.dumps`.
+// The spacing and the escapes are those of Python's `json.dumps`, which `serde_json` does not write.
 fn object<'a>(members: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let members: Vec<_> =
         members.into_iter().map(|(key, json)| format!("{}: {json}", quoted(key))).collect();

@@ -17,7 +17,8 @@ pub use label::{Label, label};
 pub(crate) use node::{Var, walk, walk_until};
 pub(crate) use op::{Binary, Extreme, Op, Reduction, Unary};
 pub(crate) use raw::{
-    Fragment, Imports, Raw, Source, attribute, opset, output_type, port, subgraphs_mut,
+    ElementRule, Fragment, Imports, OPSETS, PartialType, Raw, ShapeRule, Source, StandardOperator,
+    attribute, opset, output_type, port, subgraphs_mut,
 };
 pub(crate) use sizes::Item;
 pub(crate) use slice::AxisSlice;

@@ -14,20 +14,21 @@ use crate::proto::value::{Value, map_entries};
 ///
 /// NaN equals NaN, and items of other types have to be equal. By default `absolute` is 1e-5 and
 /// `relative` is 1e-3.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Tolerance {
-    absolute: f64,
-    relative: f64,
+    /// A part that was not chosen gives way to a test directory's own.
+    absolute: Option<f64>,
+    relative: Option<f64>,
 }
 
-impl Default for Tolerance {
-    fn default() -> Self {
-        Self { absolute: 1e-5, relative: 1e-3 }
+impl PartialEq for Tolerance {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts() == other.parts()
     }
 }
 
 impl Tolerance {
-    const EXACT: Self = Self { absolute: 0.0, relative: 0.0 };
+    const EXACT: Self = Self { absolute: Some(0.0), relative: Some(0.0) };
 
     /// Makes a tolerance. Fails if a part is negative or not finite.
     ///
@@ -38,10 +39,34 @@ impl Tolerance {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn new(absolute: f64, relative: f64) -> Result<Self> {
-        for part in [absolute, relative] {
+        Self::partial(Some(absolute), Some(relative))
+    }
+
+    /// Like [`new`](Self::new), where `None` stands for the default, or for what the `config.txt`
+    /// of a [test directory](super::test_dir::run) says.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// assert_eq!(model::Tolerance::partial(Some(0.5), None)?, model::Tolerance::new(0.5, 1e-3)?);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn partial(absolute: Option<f64>, relative: Option<f64>) -> Result<Self> {
+        for part in [absolute, relative].into_iter().flatten() {
             ensure!(part.is_finite() && part >= 0.0, Value, "{part} is not a tolerance");
         }
         Ok(Self { absolute, relative })
+    }
+
+    /// Takes the parts that were not chosen from another tolerance.
+    pub(super) fn or(self, other: Self) -> Self {
+        Self {
+            absolute: self.absolute.or(other.absolute),
+            relative: self.relative.or(other.relative),
+        }
+    }
+
+    fn parts(self) -> (f64, f64) {
+        (self.absolute.unwrap_or(1e-5), self.relative.unwrap_or(1e-3))
     }
 }
 
@@ -201,7 +226,8 @@ impl Tally {
             let (difference, size) = distance(wanted, actual.get(place(position)));
             let allowed = match wanted {
                 Item::Float(_) | Item::Complex(..) => {
-                    self.tolerance.absolute + self.tolerance.relative * size
+                    let (absolute, relative) = self.tolerance.parts();
+                    absolute + relative * size
                 }
                 _ => 0.0,
             };

@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 
 use super::show::{self, join};
 use super::types::as_tensor;
-use super::values::{NamedValue, ValueFile, describe, entries, holds_value, stem};
+use super::values::{
+    NamedValue, ValueFile, describe, entries, has_extension, holds_value, npz, stem,
+};
 use crate::error::{Result, ensure, error};
 use crate::proto::type_proto::Value as Type;
 use crate::proto::value::Value;
@@ -18,12 +20,14 @@ use crate::proto::{GraphProto, TypeProto, ValueInfoProto};
 pub enum Given {
     /// A value, for the input or output of its name.
     Value(NamedValue),
-    /// A `.pb` or `.npy` file, for the input or output of this name.
+    /// A `.pb` or `.npy` file, for the input or output of this name. Of a `.npz` archive it takes
+    /// the array of this name, or the only one.
     NamedFile(String, PathBuf),
     /// A file, or a folder with files such as `input_0.pb` and `output_0.pb`.
     ///
     /// A file goes by the name stored in it, or else by its own name, or else by its number, or
-    /// else takes the first place that is still free.
+    /// else takes the first place that is still free. The arrays of a `.npz` archive, which needs the
+    /// feature `npz`, go by their names, and `arr_0`, `arr_1` and so on by their numbers.
     Path(PathBuf),
 }
 
@@ -86,6 +90,12 @@ impl Ends {
                     self.insert(&mut assigned, &named.name, named.value.clone())?
                 }
                 Given::NamedFile(name, path) => self.read(&mut assigned, name, path)?,
+                Given::Path(path) if has_extension(path, "npz") => {
+                    for NamedValue { name, value } in npz::load(path)? {
+                        self.insert(&mut assigned, self.meant_by_array(&name), value)
+                            .map_err(|error| error.context(format_args!("{path:?}")))?;
+                    }
+                }
                 Given::Path(path) => {
                     for path in self.files(path)? {
                         match self.place(&path)? {
@@ -103,6 +113,12 @@ impl Ends {
             self.read(&mut assigned, name, &path)?;
         }
         Ok(assigned)
+    }
+
+    /// NumPy numbers the arrays that it saves without a name.
+    fn meant_by_array<'a>(&'a self, name: &'a str) -> &'a str {
+        let number = name.strip_prefix("arr_").filter(|_| !self.all.contains_key(name));
+        number.and_then(|number| self.required().nth(number.parse().ok()?)).unwrap_or(name)
     }
 
     fn files(&self, path: &Path) -> Result<Vec<PathBuf>> {
@@ -131,7 +147,14 @@ impl Ends {
     }
 
     fn read(&self, assigned: &mut IndexMap<String, Value>, name: &str, path: &Path) -> Result<()> {
-        let value = ValueFile::open(path)?.read(self.declared(name)?)?.value;
+        let value = if has_extension(path, "npz") {
+            let arrays = npz::load(path)?;
+            let is_alone = arrays.len() == 1;
+            let array = arrays.into_iter().find(|array| is_alone || array.name == name);
+            array.ok_or_else(|| error!(Value, "{path:?} holds no array {name:?}"))?.value
+        } else {
+            ValueFile::open(path)?.read(self.declared(name)?)?.value
+        };
         self.insert(assigned, name, value).map_err(|error| error.context(format_args!("{path:?}")))
     }
 

@@ -1,8 +1,8 @@
 //! Tools for any ONNX model, from any exporter: look inside, compare, cut, run and test.
 //!
 //! The `onnxarray` command is a thin layer over these functions. Reports print as text, and with
-//! the `serde` feature they can be serialized. The `draw` feature adds pictures of models, and
-//! `image` adds tensors from pictures.
+//! the `serde` feature they can be serialized. The `draw` feature adds pictures of models, `image`
+//! tensors from pictures, and `npz` NumPy's archives.
 //!
 //! ```
 //! # use onnxarray::{self as ox, *};

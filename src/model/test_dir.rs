@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! model.onnx
+//! config.txt (optional)
 //! test_data_set_0/input_0.pb
 //! test_data_set_0/output_0.pb
 //! ```
@@ -156,6 +157,9 @@ fn is_data_set(path: &Path) -> bool {
 
 /// Runs every data set beside a model's file, and compares the outputs with the expected ones.
 ///
+/// Parts of `tolerance` that are left to their defaults come from `per_sample_tolerance` and
+/// `relative_per_sample_tolerance` in a `config.txt` beside the model, if it has them.
+///
 /// If ONNX Runtime refuses the model or a data set, that test fails. This function fails if there
 /// is no runtime or no data set, or if a file is missing or malformed.
 ///
@@ -176,6 +180,10 @@ pub fn run(
     options: &SessionOptions,
 ) -> Result<Report> {
     let model = model.as_ref();
+    let config = folder_of(model).join("config.txt");
+    let configured = configured_tolerance(&config)
+        .map_err(|error| error.context(format_args!("cannot load {config:?}")))?;
+    let tolerance = tolerance.or(configured);
     let runner = failed_test(Runner::open(model, options))?;
     let mut data_sets = Vec::new();
     for folder in entries(folder_of(model))?.into_iter().filter(|path| is_data_set(path)) {
@@ -199,6 +207,30 @@ pub fn run(
     );
     let passed = data_sets.iter().all(|data_set| data_set.passed);
     Ok(Report { model: model.to_string_lossy().into(), passed, data_sets })
+}
+
+/// Reads ONNX Runtime's lines of `key: value`. Other keys are for its runner alone.
+fn configured_tolerance(config: &Path) -> Result<Tolerance> {
+    if !config.is_file() {
+        return Ok(Tolerance::default());
+    }
+    let text = fs::read_to_string(config).map_err(io_error)?;
+    let (mut absolute, mut relative) = (None, None);
+    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        let entry = line.split('#').next().unwrap_or_default().trim();
+        let (key, value) = entry.split_once(':').unwrap_or((entry, ""));
+        let malformed =
+            || error!(Value, "line {number} is {line:?}; write it as per_sample_tolerance: 0.001");
+        let part = match key.trim_end() {
+            "per_sample_tolerance" => &mut absolute,
+            "relative_per_sample_tolerance" => &mut relative,
+            // A tolerance that is misspelled must not go unnoticed.
+            _ if entry.to_lowercase().contains("tolerance") => return Err(malformed()),
+            _ => continue,
+        };
+        *part = Some(value.trim().parse().map_err(|_| malformed())?);
+    }
+    Tolerance::partial(absolute, relative)
 }
 
 /// Separates what the runtime refuses from what is wrong with the files.

@@ -4,27 +4,12 @@ use std::collections::HashMap;
 
 use super::flat::{Flat, Id, Kind, Port, Weight, attribute, operator};
 use super::normal;
+use crate::graph::{ElementRule, ShapeRule, StandardOperator};
 use crate::proto::items::MAX_RANK;
 use crate::proto::tensor_proto::DataType;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::type_proto::{self, Value as Type};
 use crate::proto::{NodeProto, TensorShapeProto, TypeProto, ValueInfoProto};
-
-/// Operators whose first result has the type and shape of their first input.
-const SAME_TYPE: &str = "Abs Acos Acosh Asin Asinh Atan Atanh BatchNormalization BitwiseNot Ceil \
-    Celu Clip Cos Cosh CumSum Dropout Elu Erf Exp Floor Gelu HardSigmoid HardSwish Hardmax Identity \
-    InstanceNormalization LRN LayerNormalization LeakyRelu Log LogSoftmax Mish Neg Not PRelu \
-    Reciprocal Relu Round ScatterElements ScatterND Selu Sigmoid Sign Sin Sinh Softmax Softplus \
-    Softsign Sqrt Tan Tanh Trilu";
-/// Operators whose first result has the element type of their first input.
-const SAME_ELEMENT: &str = "Add AveragePool BitShift BitwiseAnd BitwiseOr BitwiseXor Compress \
-    Concat Conv ConvTranspose DepthToSpace Det Div Einsum Expand Flatten Gather GatherElements \
-    GatherND Gemm GlobalAveragePool GlobalMaxPool MatMul Max MaxPool Mean Min Mod Mul Pad Pow \
-    Range ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin \
-    ReduceProd ReduceSum ReduceSumSquare Resize Slice SpaceToDepth Split Squeeze Sub Sum \
-    Tile TopK Transpose Unique Unsqueeze";
-const BOOLEAN: &str = "And Equal Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Or Xor";
-const INDEX: &str = "ArgMax ArgMin NonZero Shape Size";
 
 pub(super) struct Types<'a> {
     pub(super) flat: &'a Flat<'a>,
@@ -129,21 +114,19 @@ impl<'a> Types<'a> {
     }
 
     fn result(&self, Port { vertex: id, slot }: Port, node: &NodeProto) -> Option<TypeProto> {
-        let ("", name, "") = operator(node) else { return None };
-        let is_in = |list: &str| list.split_whitespace().any(|listed| listed == name);
+        let (domain, name, "") = operator(node) else { return None };
+        let rules = StandardOperator::find(domain, name)?;
         let from_body = |skipped: usize| {
             let body = &self.flat.scopes[*self.flat.vertices[id].bodies.first()?];
             shapeless(self.of(self.flat.given_by(*body.outputs.get(slot + skipped)?))?)
         };
-        let of_element = |element: DataType| Some(tensor(element as i32, None));
         match name {
             "If" | "Scan" => from_body(0),
             "Loop" => from_body(1),
             "Split" => shapeless(self.input(id, 0)?),
-            "TopK" | "Unique" | "MaxPool" if slot > 0 => of_element(DataType::Int64),
+            "TopK" | "Unique" | "MaxPool" if slot > 0 => Some(tensor(DataType::Int64 as i32, None)),
             _ if slot > 0 => None,
             "Constant" => normal::constant(node).map(of_weight),
-            "Where" | "CastLike" => shapeless(self.input(id, 1)?),
             "Reshape" => {
                 // The length of the new shape is the rank, even where its items are not known.
                 let rank = self.input(id, 1).and_then(length).filter(|&rank| rank <= MAX_RANK);
@@ -151,18 +134,19 @@ impl<'a> Types<'a> {
                     rank.map(|rank| TensorShapeProto { dim: vec![Dimension::default(); rank] });
                 Some(tensor(as_tensor(self.input(id, 0)?)?.elem_type(), shape))
             }
-            "Cast" => {
-                let to = attribute(node, "to")?.i?.try_into().ok()?;
-                Some(tensor(
-                    to,
-                    self.input(id, 0).and_then(as_tensor).and_then(|from| from.shape.clone()),
-                ))
+            // It also copies sequences and optionals.
+            "Identity" => self.input(id, 0).cloned(),
+            _ => {
+                let input = |index| self.input(id, index).and_then(as_tensor);
+                let element = match rules.element {
+                    ElementRule::OfInput(index) => input(index)?.elem_type(),
+                    ElementRule::Always(element) => element.into(),
+                    ElementRule::CastTarget => attribute(node, "to")?.i?.try_into().ok()?,
+                    ElementRule::Unknown => return None,
+                };
+                let like = input(0).filter(|_| matches!(rules.shape, ShapeRule::OfFirst));
+                Some(tensor(element, like.and_then(|first| first.shape.clone())))
             }
-            _ if is_in(SAME_TYPE) => self.input(id, 0).cloned(),
-            _ if is_in(SAME_ELEMENT) => shapeless(self.input(id, 0)?),
-            _ if is_in(BOOLEAN) => of_element(DataType::Bool),
-            _ if is_in(INDEX) => of_element(DataType::Int64),
-            _ => None,
         }
     }
 }

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::items::normalized;
 use super::tensor_proto::DataLocation;
 use super::walk::Tensors;
-use super::whole::{Draft, folder_of, io_error, reserve};
+use super::whole::{Draft, MAX_POINTER_BYTES, folder_of, io_error, refuse_lfs_pointer, reserve};
 use super::{ModelProto, StringStringEntryProto, TensorProto};
 use crate::error::{Result, ensure, error};
 
@@ -59,7 +59,9 @@ fn span_of(tensor: &TensorProto, needed: u64, folder: &Path) -> Result<Span> {
     let location = entry("location")?.unwrap_or_default();
     let (file, size) = confine(location, folder)
         .map_err(|error| error.context(format_args!("external data {location:?}")))?;
-    let (start, length) = (number("offset")?.unwrap_or(0), number("length")?.unwrap_or(needed));
+    // Some writers state a length of 0 for none, and ONNX Runtime reads it so.
+    let length = number("length")?.filter(|&length| length > 0).unwrap_or(needed);
+    let start = number("offset")?.unwrap_or(0);
     ensure!(length == needed, Model, "it needs {needed} bytes, but its external data has {length}");
     let end = start.saturating_add(length);
     ensure!(end <= size, Model, "{location:?} is truncated: it has {size} bytes, not {end}");
@@ -76,6 +78,9 @@ fn confine(location: &str, folder: &Path) -> Result<(PathBuf, u64)> {
     ensure!(is_inside, Model, "a link leads outside the model's folder");
     let metadata = fs::metadata(&file).map_err(io_error)?;
     ensure!(metadata.is_file(), Model, "it is not a regular file");
+    if metadata.len() < MAX_POINTER_BYTES {
+        refuse_lfs_pointer(&fs::read(&file).map_err(io_error)?)?;
+    }
     Ok((file, metadata.len()))
 }
 

@@ -7,7 +7,8 @@ use prost::{DecodeError, Message};
 
 use super::walk::Tensors;
 use super::whole::{
-    MAX_MESSAGE_BYTES, check_message_length, folder_of, read_message, reserve, write_whole,
+    MAX_MESSAGE_BYTES, check_message_length, folder_of, read_message, refuse_lfs_pointer, reserve,
+    write_whole,
 };
 use super::{ModelProto, external};
 use crate::error::{Result, error};
@@ -45,6 +46,7 @@ impl ModelProto {
     /// ```
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         check_message_length(bytes.len() as u64)?;
+        refuse_lfs_pointer(bytes)?;
         Self::from_buffer(bytes)
     }
 

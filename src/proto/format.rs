@@ -89,6 +89,17 @@ impl Format {
         found.ok_or_else(|| error!(Model, "{code} is not the code of an element type"))
     }
 
+    /// The nearest type that NumPy has too, which holds each item exactly.
+    pub(crate) fn widened(&'static self) -> &'static Self {
+        let wide = match (self.data_type, self.class) {
+            (DataType::Bfloat16, _) | (_, Minifloat(..)) => DataType::Float,
+            (_, Signed) if self.bits < 8 => DataType::Int8,
+            (_, Unsigned) if self.bits < 8 => DataType::Uint8,
+            _ => return self,
+        };
+        Self::of(wide.into()).expect("the table has every type")
+    }
+
     /// The bytes that `count` items take in `raw_data`.
     pub(crate) fn byte_len(&self, count: usize) -> u64 {
         (count as u64 * self.bits as u64).div_ceil(8)

@@ -9,6 +9,9 @@ use crate::error::{Error, Result, ensure, error};
 /// The longest message that Protocol Buffers' reference readers, and so ONNX's tools, accept.
 pub(crate) const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
 
+/// The most that a pointer of Git LFS takes.
+pub(crate) const MAX_POINTER_BYTES: u64 = 1024;
+
 pub(crate) fn check_message_length(length: u64) -> Result<()> {
     let fits = length <= MAX_MESSAGE_BYTES as u64;
     ensure!(fits, Model, "{length} bytes exceed ONNX's limit of 2 GiB");
@@ -28,12 +31,30 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 pub(crate) fn read_message(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path).map_err(io_error)?;
     let length = file.metadata().map_or(0, |metadata| metadata.len());
+    let bytes = read_within_limit(file, length)?;
+    refuse_lfs_pointer(&bytes)?;
+    Ok(bytes)
+}
+
+/// Reads to the end, and expects `length` bytes.
+pub(crate) fn read_within_limit(reader: impl Read, length: u64) -> Result<Vec<u8>> {
     check_message_length(length)?;
     let mut bytes = reserve(length)?;
     // A pipe has no length, and may have no end.
-    file.take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(io_error)?;
+    reader.take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(io_error)?;
     check_message_length(bytes.len() as u64)?;
     Ok(bytes)
+}
+
+/// A clone without Git LFS has a few lines of text in place of each large file.
+pub(crate) fn refuse_lfs_pointer(bytes: &[u8]) -> Result<()> {
+    ensure!(
+        !bytes.starts_with(b"version https://git-lfs"),
+        Model,
+        "expected an ONNX model or its data, but this is a Git LFS pointer to one; get the file \
+         itself with `git lfs pull`"
+    );
+    Ok(())
 }
 
 /// An empty vector with room for `length` bytes, or an error where `Vec` would abort.

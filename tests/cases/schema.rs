@@ -28,7 +28,7 @@ fn every_fixture_runs_on_whole_arrays() -> Result<()> {
                 let x = if dtype.is_nullable() {
                     asarray([Some(1), None, Some(0)])
                 } else {
-                    asarray([1, 0])
+                    asarray([1, 1, 0])
                 };
                 inputs.push((name, x?.astype(dtype)?));
             }

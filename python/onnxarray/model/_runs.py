@@ -1,7 +1,7 @@
 """The tools that run a model.
 
-`inputs` maps names to values or to `.pb` and `.npy` files, or it is one file, or a folder with
-`input_0.pb` and so on. Inputs that it leaves out are random. Floats are close when
+`inputs` maps names to values or to `.pb` and `.npy` files, or it is one file, a `.npz` archive, or
+a folder with `input_0.pb` and so on. Inputs that it leaves out are random. Floats are close when
 `|actual - expected| <= atol + rtol * |expected|`.
 """
 
@@ -94,9 +94,12 @@ def create_test_dir(
 
 
 def run_test_dir(
-    path: Path, *, atol: float = 1e-5, rtol: float = 1e-3, options: Options = _OPTIONS
+    path: Path, *, atol: float | None = None, rtol: float | None = None, options: Options = _OPTIONS
 ) -> list[Report]:
-    """Whether each model `passed`: of a test directory, in one, or of a folder of them."""
+    """Whether each model `passed`: of a test directory, in one, or of a folder of them.
+
+    A tolerance that is not given is that of the directory's `config.txt`, or else 1e-5 and 1e-3.
+    """
     return [Report(*report) for report in native.run_test_dir(path, options, atol, rtol)]
 
 

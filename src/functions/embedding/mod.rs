@@ -1,15 +1,13 @@
-//! What other tools build their graphs with: control flow, raw operators and existing models.
+//! What other tools build their graphs with: control flow and raw operators.
 
 mod attribute;
 mod control;
-mod inline;
 mod operator;
 #[cfg(all(test, feature = "runtime"))]
 mod reuse_tests;
 
 pub use attribute::Attribute;
 pub use control::{cond, scan, while_loop};
-pub use inline::{InlinedModel, inline};
 pub use operator::Operator;
 
 use crate::array::{Array, call};
@@ -17,7 +15,11 @@ use crate::error::{ErrorKind, Result};
 use crate::graph::{Fragment, Shared, Var, VarType};
 
 /// Applies raw operators, and computes them if their inputs are values.
-fn apply(fragment: &Shared<Fragment>, inputs: &[Var], outputs: &[VarType]) -> Result<Vec<Array>> {
+pub(crate) fn apply_fragment(
+    fragment: &Shared<Fragment>,
+    inputs: &[Var],
+    outputs: &[VarType],
+) -> Result<Vec<Array>> {
     let record = |inputs: &[Var]| {
         call(&fragment.name, &[], || {
             Ok(fragment.record(inputs, outputs.to_vec())?.into_iter().map(Array::of_var).collect())

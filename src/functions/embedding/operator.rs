@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Attribute;
 use crate::array::{Array, DType};
 use crate::error::{Result, ensure, error};
-use crate::graph::{Source, Var, VarType, opset, output_type, port};
+use crate::graph::{PartialType, Source, Var, VarType, opset, output_type, port};
 use crate::proto::{GraphProto, NodeProto};
 use crate::shape::{Dim, Shape};
 
@@ -74,7 +74,7 @@ impl Operator {
 
     /// States the version of the domain that the operator is written for.
     ///
-    /// A standard operator is then upgraded to the built model's opset, as by [`inline`](super::inline).
+    /// A standard operator is then upgraded to the built model's opset, as by [`inline`](crate::inline).
     /// Without a version it has that opset's form, and a custom domain has version 1.
     ///
     /// ```
@@ -119,6 +119,8 @@ impl Operator {
 
     /// Returns the operator's outputs on some inputs, among which `None` skips an optional one.
     ///
+    /// A cast to a type that no dtype has, such as bfloat16, gives its results widened exactly.
+    ///
     /// On values it is computed at once, unless it is random. Fails if a standard domain has no such
     /// operator, a dtype has fields, or no output is stated where the library has no rule. On values
     /// it also fails if the runtime does, or if a result is not as stated.
@@ -146,11 +148,17 @@ impl Operator {
             ..Default::default()
         };
         let opsets = self.version.map(|version| opset(&self.domain, version.into()));
-        let source =
-            Source { name: &self.name, graph: &graph, opsets: opsets.as_slice(), functions: &[] };
+        // A built model shows the sizes itself; the session for values knows nothing of them.
+        let are_values = !vars.iter().any(Var::is_lazy);
+        let known = |var| {
+            let PartialType { format, shape } = PartialType::of_var(var);
+            PartialType { format, shape: shape.filter(|own| are_values || own.count() == Some(0)) }
+        };
+        let (opsets, inputs) = (opsets.as_slice(), &vars.iter().map(known).collect::<Vec<_>>());
+        let source = Source { name: &self.name, graph: &graph, opsets, functions: &[], inputs };
         let fragment = source.import()?;
         let types = self.types(&graph.node[0], &vars).map_err(here)?;
-        let outputs = super::apply(&fragment, &vars, &types)?;
+        let outputs = super::apply_fragment(&fragment, &vars, &types)?;
         for (position, (output, (_, stated))) in outputs.iter().zip(&types).enumerate() {
             let (name, found) = (self.name.escape_debug(), output.shape());
             ensure!(

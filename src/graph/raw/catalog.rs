@@ -1,79 +1,173 @@
-//! Which operators the standard has, and under which versions of their domain.
+//! The standard's operators: which opsets have them, and how their types follow from their inputs.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use crate::error::{Result, error};
 use crate::proto::NodeProto;
+use crate::proto::tensor_proto::DataType::{self, Bool, Float, Int64};
+use ElementRule::{Always, CastTarget, OfInput};
+use ShapeRule::{Broadcast, Columns, Labels, Matrix, OfFirst, RankOfFirst, Rows};
 
 pub(super) const ML: &str = "ai.onnx.ml";
 
 /// The opsets of the default domain that a model can be built for.
-pub(super) const OPSETS: RangeInclusive<i64> = 18..=28;
+pub(crate) const OPSETS: RangeInclusive<u32> = 18..=28;
 
-/// The operators of the default domain, by the first of [`OPSETS`] that has them.
-const DEFAULT_DOMAIN: &[(i64, &str)] = &[
+/// The element type of an operator's first output.
+#[derive(Clone, Copy)]
+pub(crate) enum ElementRule {
+    OfInput(usize),
+    Always(DataType),
+    /// The one in its attribute `to`.
+    CastTarget,
+    Unknown,
+}
+
+/// The shape of an operator's first output.
+#[derive(Clone, Copy)]
+pub(crate) enum ShapeRule {
+    OfFirst,
+    /// What all inputs broadcast to.
+    Broadcast,
+    RankOfFirst,
+    Matrix,
+    /// A matrix with a row for each row of the input.
+    Rows,
+    /// The columns of a matrix that the second input lists.
+    Columns,
+    /// An item for each row of the input. The second output follows [`Rows`](Self::Rows).
+    Labels,
+    Unknown,
+}
+
+/// Every operator, once. One that came after the first of [`OPSETS`] has its opset after a colon.
+const OPERATORS: &[(&str, ElementRule, ShapeRule, &str)] = &[
     (
-        18,
-        "Abs Acos Acosh Add And ArgMax ArgMin Asin Asinh Atan Atanh AveragePool BatchNormalization
-        Bernoulli BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor BlackmanWindow Cast CastLike
-        Ceil Celu CenterCropPad Clip Col2Im Compress Concat ConcatFromSequence Constant
-        ConstantOfShape Conv ConvInteger ConvTranspose Cos Cosh CumSum DFT DepthToSpace
-        DequantizeLinear Det Div Dropout DynamicQuantizeLinear Einsum Elu Equal Erf Exp Expand
-        EyeLike Flatten Floor GRU Gather GatherElements GatherND Gemm GlobalAveragePool GlobalLpPool
-        GlobalMaxPool Greater GreaterOrEqual GridSample HammingWindow HannWindow HardSigmoid
-        HardSwish Hardmax Identity If InstanceNormalization IsInf IsNaN LRN LSTM LayerNormalization
-        LeakyRelu Less LessOrEqual Log LogSoftmax Loop LpNormalization LpPool MatMul MatMulInteger
-        Max MaxPool MaxRoiPool MaxUnpool Mean MeanVarianceNormalization MelWeightMatrix Min Mish Mod
-        Mul Multinomial Neg NegativeLogLikelihoodLoss NonMaxSuppression NonZero Not OneHot Optional
-        OptionalGetElement OptionalHasElement Or PRelu Pad Pow QLinearConv QLinearMatMul
-        QuantizeLinear RNN RandomNormal RandomNormalLike RandomUniform RandomUniformLike Range
-        Reciprocal ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin
-        ReduceProd ReduceSum ReduceSumSquare Relu Reshape Resize ReverseSequence RoiAlign Round STFT
-        Scan ScatterElements ScatterND Selu SequenceAt SequenceConstruct SequenceEmpty SequenceErase
-        SequenceInsert SequenceLength SequenceMap Shape Shrink Sigmoid Sign Sin Sinh Size Slice
-        Softmax SoftmaxCrossEntropyLoss Softplus Softsign SpaceToDepth Split SplitToSequence Sqrt
-        Squeeze StringNormalizer Sub Sum Tan Tanh TfIdfVectorizer ThresholdedRelu Tile TopK
-        Transpose Trilu Unique Unsqueeze Where Xor",
+        "",
+        OfInput(0),
+        OfFirst,
+        "Abs Acos Acosh Asin Asinh Atan Atanh BatchNormalization BitwiseNot Ceil Celu Clip Cos Cosh
+        CumProd:26 CumSum Dropout Elu Erf Exp Floor Gelu:20 GroupNormalization:21 HardSigmoid
+        HardSwish Hardmax Identity InstanceNormalization LRN LayerNormalization LeakyRelu Log
+        LogSoftmax LpNormalization MeanVarianceNormalization Mish Neg Not PRelu Reciprocal Relu
+        ReverseSequence Round ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin Sinh Softmax
+        Softplus Softsign Sqrt Swish:24 Tan Tanh ThresholdedRelu Trilu",
+    ),
+    (
+        "",
+        OfInput(0),
+        Broadcast,
+        "Add BitShift BitwiseAnd BitwiseOr BitwiseXor Div Max Mean Min Mod Mul Pow StringConcat:20
+        Sub Sum",
+    ),
+    (
+        "",
+        OfInput(0),
+        RankOfFirst,
+        "AveragePool Concat Conv ConvTranspose DepthToSpace GatherElements GlobalAveragePool
+        GlobalMaxPool MaxPool Pad Resize Slice SpaceToDepth Split Tile TopK Transpose",
+    ),
+    ("", OfInput(0), Matrix, "Flatten Gemm"),
+    (
+        "",
+        OfInput(0),
+        ShapeRule::Unknown,
+        "Compress Det Einsum Expand Gather GatherND MatMul Range ReduceL1 ReduceL2 ReduceLogSum
+        ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Reshape
+        Squeeze Unique Unsqueeze",
+    ),
+    ("", OfInput(1), OfFirst, "CastLike"),
+    ("", OfInput(1), Broadcast, "Where"),
+    ("", CastTarget, OfFirst, "Cast"),
+    ("", Always(Bool), OfFirst, "IsInf IsNaN RegexFullMatch:20"),
+    ("", Always(Bool), Broadcast, "And Equal Greater GreaterOrEqual Less LessOrEqual Or Xor"),
+    ("", Always(Int64), ShapeRule::Unknown, "ArgMax ArgMin NonZero Shape Size"),
+    (
+        "",
+        ElementRule::Unknown,
+        ShapeRule::Unknown,
+        "AffineGrid:20 Attention:23 Bernoulli BitCast:26 BlackmanWindow CausalConvWithState:27
+        CenterCropPad Col2Im ConcatFromSequence Constant ConstantOfShape ConvInteger DFT
+        DeformConv:19 DequantizeLinear DynamicQuantizeLinear EyeLike GRU GlobalLpPool GridSample
+        HammingWindow HannWindow If ImageDecoder:20 LSTM LinearAttention:27 Loop LpPool
+        MatMulInteger MaxRoiPool MaxUnpool MelWeightMatrix Multinomial NegativeLogLikelihoodLoss
+        NonMaxSuppression OneHot Optional OptionalGetElement OptionalHasElement QLinearConv
+        QLinearMatMul QuantizeLinear RMSNormalization:23 RNN RandomNormal RandomNormalLike
+        RandomUniform RandomUniformLike RoiAlign RotaryEmbedding:23 STFT Scan SequenceAt
+        SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength SequenceMap
+        SoftmaxCrossEntropyLoss SplitToSequence StringNormalizer StringSplit:20 SwiGLU:28
+        TensorScatter:24 TfIdfVectorizer",
     ),
     // ONNX Runtime's optimizer saves its own operator under the default domain.
-    (18, "SimplifiedLayerNormalization"),
-    (19, "DeformConv"),
-    (20, "AffineGrid Gelu ImageDecoder RegexFullMatch StringConcat StringSplit"),
-    (21, "GroupNormalization"),
-    (23, "Attention RMSNormalization RotaryEmbedding"),
-    (24, "Swish TensorScatter"),
-    (26, "BitCast CumProd"),
-    (27, "CausalConvWithState LinearAttention"),
-    (28, "SwiGLU"),
+    ("", ElementRule::Unknown, ShapeRule::Unknown, "SimplifiedLayerNormalization"),
+    (ML, OfInput(0), OfFirst, "Binarizer Imputer"),
+    (ML, Always(Float), OfFirst, "Normalizer Scaler"),
+    (ML, Always(Float), Rows, "LinearRegressor SVMRegressor TreeEnsembleRegressor"),
+    (ML, OfInput(0), Columns, "ArrayFeatureExtractor"),
+    (ML, OfInput(0), Rows, "TreeEnsemble"),
+    (ML, ElementRule::Unknown, Labels, "LinearClassifier SVMClassifier TreeEnsembleClassifier"),
+    (ML, ElementRule::Unknown, OfFirst, "CategoryMapper LabelEncoder"),
+    (
+        ML,
+        ElementRule::Unknown,
+        ShapeRule::Unknown,
+        "CastMap DictVectorizer FeatureVectorizer OneHotEncoder ZipMap",
+    ),
 ];
 
-const ML_DOMAIN: &str = "ArrayFeatureExtractor Binarizer CastMap CategoryMapper DictVectorizer
-    FeatureVectorizer Imputer LabelEncoder LinearClassifier LinearRegressor Normalizer OneHotEncoder
-    SVMClassifier SVMRegressor Scaler TreeEnsemble TreeEnsembleClassifier TreeEnsembleRegressor
-    ZipMap";
+/// What the table says of one operator.
+#[derive(Clone, Copy)]
+pub(crate) struct StandardOperator {
+    pub(crate) element: ElementRule,
+    pub(crate) shape: ShapeRule,
+    first_opset: u32,
+}
 
-/// Whether a node's operator is among some names that spaces separate.
+impl StandardOperator {
+    pub(crate) fn find(domain: &str, name: &str) -> Option<Self> {
+        static BY_NAME: LazyLock<FxHashMap<(&str, &str), StandardOperator>> = LazyLock::new(|| {
+            let mut by_name = FxHashMap::default();
+            for &(domain, element, shape, entries) in OPERATORS {
+                for entry in entries.split_ascii_whitespace() {
+                    let (name, opset) = entry.split_once(':').unwrap_or((entry, ""));
+                    let first_opset = opset.parse().unwrap_or(*OPSETS.start());
+                    by_name
+                        .insert((domain, name), StandardOperator { element, shape, first_opset });
+                }
+            }
+            by_name
+        });
+        BY_NAME.get(&(domain, name)).copied()
+    }
+}
+
+/// Whether a node is of the default domain, and among some operators that spaces separate.
 pub(super) fn is_among(node: &NodeProto, operators: &str) -> bool {
-    operators.split_ascii_whitespace().any(|operator| operator == node.op_type())
+    node.domain().is_empty() && operators.split_ascii_whitespace().any(|own| own == node.op_type())
 }
 
 /// The versions of its domain under which a node means what it does under `stated`.
 pub(super) fn versions(node: &NodeProto, stated: Option<i64>) -> Result<RangeInclusive<i64>> {
     let has_tensors = || node.attribute.iter().any(|own| own.name().ends_with("_tensor"));
+    let within = |domain| StandardOperator::find(domain, node.op_type());
     let (oldest, newest) = match (node.domain(), node.op_type()) {
-        ("", _) => match DEFAULT_DOMAIN.iter().find(|(_, names)| is_among(node, names)) {
-            Some(&(first, _)) => (first, i64::MAX),
-            None if is_among(node, ML_DOMAIN) => {
-                return Err(error!(Value, "the operator is in the domain {ML:?}"));
-            }
-            None => return Err(error!(Value, "ONNX has no such operator in opsets 18 to 28")),
-        },
+        ("", _) if let Some(operator) = within("") => (operator.first_opset.into(), i64::MAX),
+        ("", _) if within(ML).is_some() => {
+            return Err(error!(Value, "the operator is in the domain {ML:?}"));
+        }
+        ("", _) => {
+            let (first, last) = OPSETS.into_inner();
+            return Err(error!(Value, "ONNX has no such operator in opsets {first} to {last}"));
+        }
         (ML, "LabelEncoder") => (if has_tensors() { 4 } else { 2 }, i64::MAX),
         (ML, "TreeEnsembleClassifier" | "TreeEnsembleRegressor") => {
             (if has_tensors() { 3 } else { 1 }, 4)
         }
         (ML, "TreeEnsemble") => (5, i64::MAX),
-        (ML, _) if is_among(node, ML_DOMAIN) => (1, i64::MAX),
+        (ML, _) if within(ML).is_some() => (1, i64::MAX),
         (ML, _) => return Err(error!(Value, "the domain {ML:?} has no such operator")),
         _ => (1, stated.unwrap_or(i64::MAX)),
     };
@@ -83,5 +177,5 @@ pub(super) fn versions(node: &NodeProto, stated: Option<i64>) -> Result<RangeInc
 pub(super) fn is_random(node: &NodeProto) -> bool {
     let operators =
         "Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike";
-    node.domain().is_empty() && is_among(node, operators)
+    is_among(node, operators)
 }

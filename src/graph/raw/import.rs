@@ -7,9 +7,11 @@ use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::messages::{constant_of, declared_rank, digest, forget_names, nested, plain_node, port};
-use super::{Fragment, Imports, Shared, Weight, catalog, types};
+use super::messages::{cast, constant_of, digest, forget_names, nested, plain_node, port};
+use super::types::{Inference, PartialType};
+use super::{Fragment, Imports, Shared, Weight, catalog};
 use crate::error::{Result, ensure, error};
+use crate::graph::OPSETS;
 use crate::proto::attribute_proto::AttributeType;
 use crate::proto::{
     AttributeProto, FunctionProto, GraphProto, NodeProto, OperatorSetIdProto, TensorProto,
@@ -27,13 +29,15 @@ pub(crate) struct Source<'m> {
     /// A domain that is not listed has whichever version the built model gets.
     pub(crate) opsets: &'m [OperatorSetIdProto],
     pub(crate) functions: &'m [FunctionProto],
+    /// The types of the inputs, where the graph does not declare them.
+    pub(crate) inputs: &'m [PartialType],
 }
 
 impl Source<'_> {
     pub(crate) fn import(&self) -> Result<Shared<Fragment>> {
         let all = self.functions.iter().flat_map(|own| &own.opset_import).chain(self.opsets);
         let stated = all.filter(|own| domain(own.domain()).is_empty()).map(|own| own.version());
-        let (oldest, newest) = catalog::OPSETS.into_inner();
+        let [oldest, newest] = [*OPSETS.start(), *OPSETS.end()].map(i64::from);
         let opset = stated.fold(oldest, i64::max);
         ensure!(opset <= newest, Model, "opset {opset} is newer than the last supported, {newest}");
         self.import_at(opset)
@@ -47,7 +51,12 @@ impl Source<'_> {
             ..Importer::default()
         };
         let mut frame = Frame { opsets: self.opsets, ..Frame::default() };
-        let graph = importer.graph(self.graph, &mut frame)?;
+        for (info, known) in self.graph.input.iter().zip(self.inputs) {
+            importer.types.learn(info.name(), known.clone());
+        }
+        let mut graph = importer.graph(self.graph, &mut frame)?;
+        importer.widen_outputs(&mut graph);
+        let input_types = graph.input.iter().map(|info| importer.types.of(info.name())).collect();
         let Importer { weights, imports, is_random, is_versioned, .. } = importer;
 
         let mut hasher = Xxh3Default::new();
@@ -63,6 +72,7 @@ impl Source<'_> {
         Ok(Shared::new(Fragment {
             name: self.name.into(),
             inputs: names(graph.input),
+            input_types,
             outputs: names(graph.output),
             nodes: graph.node,
             weights,
@@ -109,8 +119,8 @@ pub(super) struct Importer<'m> {
     pub(super) opset: i64,
     /// Each name in use, and how often it was asked for again.
     taken: FxHashMap<String, usize>,
-    /// The ranks that are known, by new name.
-    pub(super) ranks: FxHashMap<String, usize>,
+    /// By new name.
+    pub(super) types: Inference,
     weights: Vec<Weight>,
     imports: Imports,
     is_random: bool,
@@ -138,7 +148,7 @@ impl<'m> Importer<'m> {
         );
         tensor.checked_layout()?;
         let (name, digest) = (self.fresh(wish), digest(&tensor));
-        self.ranks.insert(name.clone(), tensor.dims.len());
+        self.types.learn(&name, PartialType::of_weight(&tensor));
         self.weights
             .push(Weight { tensor: TensorProto { name: Some(name.clone()), ..tensor }, digest });
         Ok(name)
@@ -165,7 +175,7 @@ impl<'m> Importer<'m> {
         let mut new = GraphProto { name: graph.name.clone(), ..Default::default() };
         for old in &graph.input {
             let name = self.fresh(old.name());
-            self.ranks.extend(declared_rank(old).map(|rank| (name.clone(), rank)));
+            self.types.learn(&name, PartialType::declared(old));
             new.input.push(typed(name.clone(), old));
             frame.define(old.name(), name);
         }
@@ -183,15 +193,7 @@ impl<'m> Importer<'m> {
                 .push(NodeProto { attribute: vec![value], ..plain_node("Constant", &[], &name) });
             frame.define(old, name);
         }
-        let declared = graph.value_info.iter().chain(&graph.output);
-        let ranks: FxHashMap<_, _> =
-            declared.filter_map(|old| Some((old.name(), declared_rank(old)?))).collect();
-        for node in &graph.node {
-            self.node(node, frame, &mut new.node)?;
-            for (old, &rank) in node.output.iter().filter_map(|old| ranks.get_key_value(&**old)) {
-                self.ranks.entry(frame.resolve(old)?).or_insert(rank);
-            }
-        }
+        graph.node.iter().try_for_each(|node| self.node(node, frame, &mut new.node))?;
         // Each output needs a node of its own within the graph.
         let mut own: FxHashSet<_> =
             new.node.iter().flat_map(|node| &node.output).cloned().collect();
@@ -208,6 +210,19 @@ impl<'m> Importer<'m> {
         frame.scopes.pop();
         self.levels -= 1;
         Ok(new)
+    }
+
+    /// Casts each output of a type that no dtype has, such as bfloat16, to one that holds it exactly.
+    fn widen_outputs(&mut self, graph: &mut GraphProto) {
+        for output in &mut graph.output {
+            let format =
+                PartialType::declared(output).format.or(self.types.of(output.name()).format);
+            if let Some(narrow) = format.filter(|&format| format.widened() != format) {
+                let wide = self.fresh(output.name());
+                graph.node.push(cast(output.name(), narrow.widened().data_type, &wide));
+                *output = port(wide);
+            }
+        }
     }
 
     fn node(
@@ -254,8 +269,7 @@ impl<'m> Importer<'m> {
         version: Option<i64>,
         nodes: &mut Vec<NodeProto>,
     ) -> Result<()> {
-        let rank = types::output_rank(&node, |name| self.ranks.get(name).copied());
-        self.ranks.extend(node.output.first().cloned().zip(rank));
+        self.types.visit(&node);
         self.is_random |= catalog::is_random(&node) || self.drops_out(&node);
         self.is_versioned |= node.domain().is_empty() && version.is_some();
         for node in self.upgrade(node, version)? {
@@ -275,8 +289,11 @@ impl<'m> Importer<'m> {
         let is_false = |tensor: &TensorProto| {
             tensor.raw_data().iter().all(|&byte| byte == 0) && !tensor.int32_data.contains(&1)
         };
-        let mut tensors = self.weights.iter().rev().map(|weight| &weight.tensor);
-        !mode.is_empty() && !tensors.find(|tensor| tensor.name() == mode).is_some_and(is_false)
+        !mode.is_empty() && !self.constant(mode).is_some_and(is_false)
+    }
+
+    pub(super) fn constant(&self, name: &str) -> Option<&TensorProto> {
+        self.weights.iter().rev().map(|weight| &weight.tensor).find(|own| own.name() == name)
     }
 
     /// Nothing, if it refers to an attribute that the call leaves out and that has no default.

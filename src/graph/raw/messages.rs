@@ -5,6 +5,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::error::Result;
 use crate::proto::attribute_proto::AttributeType;
+use crate::proto::tensor_proto::DataType;
 use crate::proto::{
     AttributeProto, GraphProto, NodeProto, OperatorSetIdProto, TensorProto, TypeProto,
     ValueInfoProto, tensor_shape_proto::dimension, type_proto,
@@ -32,6 +33,14 @@ pub(super) fn plain_node(operator: &str, inputs: &[&str], output: &str) -> NodeP
         output: vec![output.into()],
         ..Default::default()
     }
+}
+
+pub(super) fn int(name: &str, number: i64) -> AttributeProto {
+    AttributeProto { i: Some(number), ..attribute(name, AttributeType::Int) }
+}
+
+pub(super) fn cast(input: &str, to: DataType, output: &str) -> NodeProto {
+    NodeProto { attribute: vec![int("to", to as i64)], ..plain_node("Cast", &[input], output) }
 }
 
 pub(super) fn find<'a>(node: &'a NodeProto, name: &str) -> Option<&'a AttributeProto> {
@@ -94,11 +103,4 @@ pub(super) fn forget_names(kind: &mut TypeProto) {
         dim.value.take_if(|value| matches!(value, dimension::Value::DimParam(_)));
     }
     inner.into_iter().for_each(forget_names);
-}
-
-pub(super) fn declared_rank(port: &ValueInfoProto) -> Option<usize> {
-    match port.r#type.as_ref()?.value.as_ref()? {
-        type_proto::Value::TensorType(tensor) => Some(tensor.shape.as_ref()?.dim.len()),
-        _ => None,
-    }
 }

@@ -7,6 +7,7 @@ mod catalog;
 mod import;
 mod messages;
 mod types;
+mod unsupported;
 mod upgrade;
 
 use std::collections::BTreeMap;
@@ -19,15 +20,18 @@ use super::{Op, Var, VarType};
 use crate::element::ElementType;
 use crate::error::{Result, ensure};
 use crate::proto::{GraphProto, NodeProto, TensorProto};
+pub(crate) use catalog::{ElementRule, OPSETS, ShapeRule, StandardOperator};
 pub(crate) use import::Source;
 pub(crate) use messages::{attribute, opset, port, subgraphs_mut};
-pub(crate) use types::output_type;
+pub(crate) use types::{PartialType, output_type};
 
 /// Operators of one opset with no functions, in which every name is defined once.
 pub(crate) struct Fragment {
     /// What the names of its nodes start with.
     pub(crate) name: String,
     pub(crate) inputs: Vec<String>,
+    /// What was known of the inputs, on which an upgrade may depend.
+    input_types: Vec<PartialType>,
     /// Distinct outputs of `nodes`.
     pub(crate) outputs: Vec<String>,
     pub(crate) nodes: Vec<NodeProto>,
@@ -70,9 +74,10 @@ impl Fragment {
 
     /// The same operators in the forms of a later opset, if that differs for any of them.
     pub(crate) fn upgraded(&self, to: u32) -> Result<Option<Shared<Self>>> {
+        let nodes = || self.nodes.iter().flat_map(messages::nested);
+        nodes().try_for_each(|node| unsupported::check_kernel(node, self.imports.opset(), to))?;
         let Some(from) = self.form else { return Ok(None) };
-        let mut nodes = self.nodes.iter().flat_map(messages::nested);
-        if !nodes.any(|node| upgrade::changes(node, from, to.into())) {
+        if !nodes().any(|node| upgrade::changes(node, from, to.into())) {
             return Ok(None);
         }
         let graph = GraphProto {
@@ -85,8 +90,19 @@ impl Fragment {
         let others = self.imports.versions().filter(|(domain, _)| !domain.is_empty());
         let opsets: Vec<_> =
             [("", from)].into_iter().chain(others).map(|(domain, v)| opset(domain, v)).collect();
-        let source = Source { name: &self.name, graph: &graph, opsets: &opsets, functions: &[] };
+        let source = Source {
+            name: &self.name,
+            graph: &graph,
+            opsets: &opsets,
+            functions: &[],
+            inputs: &self.input_types,
+        };
         source.import_at(to.into()).map(Some)
+    }
+
+    /// Whether it is computed, and not recorded, on some inputs.
+    pub(crate) fn runs_at_once(&self, inputs: &[Var]) -> bool {
+        !self.is_lazy() && !inputs.iter().any(Var::is_lazy)
     }
 
     /// Whether it stays in the graph even where its inputs are values: a draw is no constant, and

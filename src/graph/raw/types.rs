@@ -1,84 +1,158 @@
-//! What the library knows of the results of raw operators.
+//! What the library can prove of the results of raw operators.
 
-use super::catalog::{ML, is_among};
+use rustc_hash::FxHashMap;
+
+use super::Fragment;
+use super::catalog::{ElementRule, ShapeRule, StandardOperator};
 use super::messages::find;
-use crate::element::ElementType::{self, Bool, F32};
+use crate::element::ElementType;
 use crate::error::Result;
 use crate::graph::{Var, VarType};
-use crate::proto::NodeProto;
+use crate::proto::format::Format;
+use crate::proto::tensor_shape_proto::{Dimension, dimension};
+use crate::proto::{NodeProto, TensorProto, ValueInfoProto, type_proto};
+use crate::shape::{Dim, Shape};
 
-/// How the first output follows from the inputs.
-#[derive(Clone, Copy)]
-enum Rule {
-    /// The shape of the first input, and its element type or a fixed one.
-    Like(Option<ElementType>),
-    /// The shape that all inputs broadcast to, and the first one's element type or a fixed one.
-    Broadcast(Option<ElementType>),
-    Cast,
-    Where,
+/// What is known of a tensor of any of ONNX's types.
+#[derive(Clone, Default)]
+pub(crate) struct PartialType {
+    pub(crate) format: Option<&'static Format>,
+    pub(crate) shape: Option<Shape>,
 }
 
-const RULES: &[(&str, &str, Rule)] = &[
-    (
-        "",
-        "Abs Acos Acosh Asin Asinh Atan Atanh BatchNormalization BitwiseNot Ceil Celu Clip Cos Cosh
-        CumProd CumSum Dropout Elu Erf Exp Floor Gelu GroupNormalization HardSigmoid HardSwish
-        Hardmax Identity InstanceNormalization LRN LayerNormalization LeakyRelu Log LogSoftmax
-        LpNormalization MeanVarianceNormalization Mish Neg Not PRelu Reciprocal Relu
-        ReverseSequence Round ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin Sinh Softmax
-        Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu Trilu",
-        Rule::Like(None),
-    ),
-    ("", "IsInf IsNaN RegexFullMatch", Rule::Like(Some(Bool))),
-    (
-        "",
-        "Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Max Mean Min Mod Mul Or Pow
-        StringConcat Sub Sum Xor",
-        Rule::Broadcast(None),
-    ),
-    ("", "Equal Greater GreaterOrEqual Less LessOrEqual", Rule::Broadcast(Some(Bool))),
-    ("", "Cast", Rule::Cast),
-    ("", "Where", Rule::Where),
-    (ML, "Binarizer Imputer", Rule::Like(None)),
-    (ML, "Normalizer Scaler", Rule::Like(Some(F32))),
-];
+impl PartialType {
+    pub(crate) fn of_var(var: &Var) -> Self {
+        Self { format: Format::of(var.element().code()).ok(), shape: Some(var.shape().clone()) }
+    }
 
-fn rule(node: &NodeProto) -> Option<Rule> {
-    let found =
-        RULES.iter().find(|(domain, names, _)| *domain == node.domain() && is_among(node, names));
-    found.map(|&(_, _, rule)| rule)
+    pub(super) fn of_weight(tensor: &TensorProto) -> Self {
+        let shape = tensor.dims.iter().map(|&size| usize::try_from(size).ok()).collect();
+        Self { format: Format::of(tensor.data_type()).ok(), shape: Some(shape) }
+    }
+
+    /// What a model claims of an input or output. That is nothing, unless it is a tensor.
+    pub(crate) fn declared(info: &ValueInfoProto) -> Self {
+        let kind = info.r#type.as_ref().and_then(|kind| kind.value.as_ref());
+        let Some(type_proto::Value::TensorType(tensor)) = kind else { return Self::default() };
+        let size = |dim: &Dimension| match &dim.value {
+            Some(dimension::Value::DimValue(size)) => usize::try_from(*size).ok().into(),
+            Some(dimension::Value::DimParam(name)) if !name.is_empty() => name.as_str().into(),
+            _ => Dim::Anonymous,
+        };
+        let shape = tensor.shape.as_ref().map(|shape| shape.dim.iter().map(size).collect());
+        Self { format: Format::of(tensor.elem_type()).ok(), shape }
+    }
+
+    /// The element type that it has as an output of a fragment, which widens those that no dtype has.
+    pub(crate) fn output_element(&self) -> Option<ElementType> {
+        ElementType::from_code(self.format?.widened().data_type.into())
+    }
+
+    pub(super) fn rank(&self) -> Option<usize> {
+        self.shape.as_ref().map(|shape| shape.len())
+    }
 }
 
-/// The type of a node's first output, if a rule gives it.
-pub(crate) fn output_type(node: &NodeProto, inputs: &[Var]) -> Result<Option<VarType>> {
-    let (Some(rule), [x, rest @ ..]) = (rule(node), inputs) else { return Ok(None) };
-    let whole = || rest.iter().try_fold(x.shape().clone(), |all, y| all.broadcast(y.shape()));
-    let (element, shape) = match rule {
-        Rule::Like(element) => (element.or(Some(x.element())), x.shape().clone()),
-        Rule::Broadcast(element) => (element.or(Some(x.element())), whole()?),
-        Rule::Where => (rest.first().map(Var::element), whole()?),
-        Rule::Cast => {
-            let code = find(node, "to").and_then(|to| to.i().try_into().ok());
-            (code.and_then(ElementType::from_code), x.shape().clone())
+/// What is known of the tensors of a graph, by name.
+#[derive(Default)]
+pub(super) struct Inference(FxHashMap<String, PartialType>);
+
+impl Inference {
+    pub(super) fn of(&self, name: &str) -> PartialType {
+        self.0.get(name).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn of_input(&self, node: &NodeProto, position: usize) -> PartialType {
+        node.input.get(position).map(|name| self.of(name)).unwrap_or_default()
+    }
+
+    /// Takes a type for a tensor that has none yet.
+    pub(super) fn learn(&mut self, name: &str, known: PartialType) {
+        if !name.is_empty() {
+            self.0.entry(name.into()).or_insert(known);
         }
-    };
-    Ok(element.map(|element| (element, shape)))
+    }
+
+    /// Learns the types of a node's outputs. Inputs that do not fit are left for the runtime.
+    pub(super) fn visit(&mut self, node: &NodeProto) {
+        let inputs: Vec<_> = node.input.iter().map(|name| self.of(name)).collect();
+        for (name, known) in node.output.iter().zip(infer(node, &inputs).unwrap_or_default()) {
+            self.learn(name, known);
+        }
+    }
 }
 
-/// The rank of a node's first output. It covers what usually leads up to a Softmax, whose upgrade
-/// is shorter for a known rank.
-pub(super) fn output_rank(node: &NodeProto, rank: impl Fn(&str) -> Option<usize>) -> Option<usize> {
-    let ranks = || node.input.iter().map(|name| rank(name));
-    let greatest = || ranks().try_fold(0, |greatest, rank| Some(greatest.max(rank?)));
+impl Fragment {
+    /// What its operators prove of its outputs, whatever their model declared.
+    pub(crate) fn proved_outputs(&self, inputs: Vec<PartialType>) -> Vec<PartialType> {
+        let mut types = Inference(self.inputs.iter().cloned().zip(inputs).collect());
+        for weight in &self.weights {
+            types.learn(weight.tensor.name(), PartialType::of_weight(&weight.tensor));
+        }
+        self.nodes.iter().for_each(|node| types.visit(node));
+        self.outputs.iter().map(|name| types.of(name)).collect()
+    }
+}
+
+/// The type of the one output of an elementwise operator, a softmax or a normalization.
+pub(crate) fn output_type(node: &NodeProto, inputs: &[Var]) -> Result<Option<VarType>> {
+    let rule = StandardOperator::find(node.domain(), node.op_type()).map(|own| own.shape);
+    if !matches!(rule, Some(ShapeRule::OfFirst | ShapeRule::Broadcast)) {
+        return Ok(None);
+    }
+    let inputs: Vec<_> = inputs.iter().map(PartialType::of_var).collect();
+    Ok(infer(node, &inputs)?.pop().and_then(|output| output.output_element().zip(output.shape)))
+}
+
+/// The types of as many of a node's outputs as have a rule.
+fn infer(node: &NodeProto, inputs: &[PartialType]) -> Result<Vec<PartialType>> {
+    let operator = StandardOperator::find(node.domain(), node.op_type());
+    let (Some(operator), [first, ..]) = (operator, inputs) else { return Ok(Vec::new()) };
+    let format = match operator.element {
+        ElementRule::OfInput(position) => inputs.get(position).and_then(|input| input.format),
+        ElementRule::Always(data_type) => Format::of(data_type.into()).ok(),
+        ElementRule::CastTarget => {
+            find(node, "to").and_then(|to| Format::of(to.i().try_into().ok()?).ok())
+        }
+        ElementRule::Unknown => None,
+    };
+    let rows = match first.shape.as_deref() {
+        Some([rows, _]) => rows.clone(),
+        _ => Dim::Anonymous,
+    };
+    let by_row = || Some(Shape::from([rows.clone(), Dim::Anonymous]));
+    let shape = match operator.shape {
+        ShapeRule::OfFirst => first.shape.clone(),
+        ShapeRule::Broadcast => {
+            let shapes: Option<Vec<_>> = inputs.iter().map(|input| input.shape.as_ref()).collect();
+            let whole =
+                |all: Vec<_>| all.into_iter().try_fold(Shape::default(), |a, b| a.broadcast(b));
+            shapes.map(whole).transpose()?
+        }
+        ShapeRule::Rows => by_row(),
+        ShapeRule::Columns if first.rank() == Some(2) => {
+            let columns = inputs.get(1).and_then(|indices| indices.shape.as_ref()?.count());
+            Some([rows, columns.into()].into())
+        }
+        ShapeRule::Labels => {
+            let labels = PartialType { format, shape: Some([rows.clone()].into()) };
+            return Ok(vec![labels, PartialType { format: None, shape: by_row() }]);
+        }
+        rule => output_rank(node, rule, inputs).map(|rank| vec![Dim::Anonymous; rank].into()),
+    };
+    Ok(vec![PartialType { format, shape }])
+}
+
+/// It covers what usually leads up to a Softmax, whose upgrade is shorter for a known rank.
+fn output_rank(node: &NodeProto, rule: ShapeRule, inputs: &[PartialType]) -> Option<usize> {
+    let ranks = || inputs.iter().map(PartialType::rank);
     let length = |name| find(node, name).map(|list| list.ints.len());
-    match (rule(node), node.domain(), node.op_type()) {
-        (Some(Rule::Like(_) | Rule::Cast), ..) => ranks().next()?,
-        (Some(Rule::Broadcast(_) | Rule::Where), ..) => greatest(),
-        (_, "", "Flatten" | "Gemm") => Some(2),
-        (_, "", "MatMul") if ranks().all(|rank| rank >= Some(2)) => greatest(),
-        (_, "", "Transpose") => length("perm"),
-        (_, "", "Unsqueeze") => Some(ranks().next()?? + length("axes")?),
-        (_, "", "Concat" | "Slice") => ranks().next()?,
+    match (rule, node.op_type()) {
+        (_, "MatMul") if ranks().all(|rank| rank >= Some(2)) => ranks().max()?,
+        (_, "Transpose") => length("perm").or(inputs[0].rank()),
+        (_, "Unsqueeze") => Some(inputs[0].rank()? + length("axes")?),
+        (ShapeRule::RankOfFirst, _) => inputs[0].rank(),
+        (ShapeRule::Matrix, _) => Some(2),
         _ => None,
     }
 }

@@ -2,9 +2,11 @@
 
 use super::catalog::{ML, is_among};
 use super::import::Importer;
-use super::messages::{attribute, find, plain_node};
+use super::messages::{attribute, cast, find, int, plain_node};
 use crate::error::{Result, ensure, error};
 use crate::proto::attribute_proto::AttributeType;
+use crate::proto::format::Class;
+use crate::proto::tensor_proto::DataType;
 use crate::proto::{AttributeProto, NodeProto};
 use crate::tensor::Tensor;
 
@@ -14,7 +16,15 @@ enum Change {
     ToInput(&'static str),
     SplitCount,
     SingleAxis,
+    /// A hint for reusing memory went.
+    ConsumedInputs,
+    /// The mask had the type of the data, and became boolean.
+    DropoutMask,
     DropoutRatio,
+    /// It took integers too, in a form that no kernel of ONNX Runtime has.
+    IntegersRefused,
+    /// It took integers too, and truncated the result.
+    IntegersThroughFloat64,
     TrainingOutputs,
     ResizeInputs,
     RoiAlignOffset,
@@ -31,17 +41,25 @@ const CHANGES: &[(i64, &str, Change)] = &[
     (2, "GlobalLpPool LpPool Split", Change::Unbridged),
     (4, "Concat", Change::Unbridged),
     (5, "Reshape", Change::Unbridged),
+    (6, "Abs Ceil Elu Exp Floor HardSigmoid InstanceNormalization", Change::ConsumedInputs),
+    (
+        6,
+        "LeakyRelu Log Max Mean Min Neg Reciprocal Relu Sigmoid Sqrt Sum Tanh",
+        Change::ConsumedInputs,
+    ),
     (6, "Cast Selu Tile", Change::Unbridged),
     (7, "Add And Div Dropout Equal Gemm Greater Less Mul Or Pow Sub Xor", Change::Unbridged),
     (7, "GRU LSTM PRelu RNN", Change::Unbridged),
     (9, "BatchNormalization Scan", Change::Unbridged),
     (10, "Slice TopK", Change::Unbridged),
+    (10, "Dropout", Change::DropoutMask),
     (11, "Clip Pad Resize", Change::Unbridged),
     (12, "Dropout", Change::DropoutRatio),
     (13, "ReduceSum Squeeze Unsqueeze", Change::ToInput("axes")),
     (13, "Split", Change::ToInput("split")),
     (13, "Hardmax LogSoftmax Softmax", Change::SingleAxis),
     (13, "Resize", Change::ResizeInputs),
+    (13, "Erf", Change::IntegersRefused),
     (14, "BatchNormalization", Change::TrainingOutputs),
     (16, "RoiAlign", Change::RoiAlignOffset),
     (18, "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax", Change::ToInput("axes")),
@@ -50,16 +68,18 @@ const CHANGES: &[(i64, &str, Change)] = &[
     // Models of later opsets hold these two, although they were retired earlier.
     (18, "Scatter", Change::ScatterName),
     (18, "Upsample", Change::Unbridged),
+    (19, "QuantizeLinear", Change::IntegersRefused),
     (20, "DFT", Change::FourierAxis),
     (20, "GridSample", Change::SamplingModes),
     (21, "GroupNormalization", Change::Unbridged),
+    (28, "ReduceLogSum ReduceLogSumExp", Change::IntegersThroughFloat64),
 ];
 
 fn changes_between(node: &NodeProto, from: i64, to: i64) -> Vec<(i64, Change)> {
     // The older GroupNormalization is withdrawn, so it is refused whatever the target.
     let to = if node.op_type() == "GroupNormalization" { i64::MAX } else { to };
     let applies = |&&(opset, operators, _): &&(i64, &str, Change)| {
-        from < opset && opset <= to && node.domain().is_empty() && is_among(node, operators)
+        from < opset && opset <= to && is_among(node, operators)
     };
     CHANGES.iter().filter(applies).map(|&(opset, _, change)| (opset, change)).collect()
 }
@@ -78,7 +98,12 @@ impl Importer<'_> {
         if (node.domain(), node.op_type()) == (ML, "LabelEncoder") {
             pair_classes(&mut node)?;
         }
-        let Some(from) = version else { return Ok(vec![node]) };
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        if is_among(&node, "Resize") {
+            before.extend(self.reveal_resize_inputs(&mut node)?);
+        }
+        let from = version.unwrap_or(i64::MAX);
+        let class = self.types.of_input(&node, 0).format.map(|format| format.class);
         for (opset, change) in changes_between(&node, from, self.opset) {
             let refusal = |what: &str| error!(Model, "{what} cannot be upgraded from opset {from}");
             match change {
@@ -93,6 +118,23 @@ impl Importer<'_> {
                 }
                 Change::SplitCount => {}
                 Change::SingleAxis => return Ok(self.along_one_axis(node)),
+                Change::ConsumedInputs => drop(take(&mut node, "consumed_inputs")),
+                Change::DropoutMask => after.extend(self.cast_like_input(&mut node, 1)),
+                Change::IntegersRefused
+                    if matches!(class, Some(Class::Signed | Class::Unsigned)) =>
+                {
+                    return Err(refusal("its form for integers"));
+                }
+                Change::IntegersRefused => {}
+                Change::IntegersThroughFloat64 if class == Some(Class::Float) => {}
+                Change::IntegersThroughFloat64 => {
+                    after.extend(self.cast_like_input(&mut node, 0));
+                    if let Some(x) = node.input.first_mut() {
+                        let wide = self.fresh(x);
+                        before.push(cast(x, DataType::Double, &wide));
+                        *x = wide;
+                    }
+                }
                 // Before it could be told to train, Dropout copied its input at any ratio.
                 Change::DropoutRatio => drop(take(&mut node, "ratio")),
                 Change::TrainingOutputs => {
@@ -129,7 +171,38 @@ impl Importer<'_> {
                 }
             }
         }
-        Ok(vec![node])
+        Ok(before.into_iter().chain([node]).chain(after).collect())
+    }
+
+    /// Renames an output, and returns the node that gives it the first input's type and its name.
+    fn cast_like_input(&mut self, node: &mut NodeProto, output: usize) -> Option<NodeProto> {
+        let (x, y) = (node.input.first()?, node.output.get_mut(output).filter(|y| !y.is_empty())?);
+        let uncast = self.fresh(y);
+        let name = std::mem::replace(y, uncast);
+        Some(plain_node("CastLike", &[y, x], &name))
+    }
+
+    /// Resize loads only if its unused inputs are absent or constant, and the length of its `sizes`
+    /// is evident. A session that serves inputs of every size shows neither.
+    fn reveal_resize_inputs(&mut self, node: &mut NodeProto) -> Result<Option<NodeProto>> {
+        let length = |name: &str| match self.types.of(name).shape.as_deref() {
+            Some([length]) => length.known(),
+            _ => None,
+        };
+        node.input
+            .iter_mut()
+            .skip(1)
+            .filter(|name| length(name) == Some(0))
+            .for_each(String::clear);
+        let sizes = node.input.get_mut(3).filter(|name| self.constant(name).is_none());
+        let Some((length, sizes)) = sizes.and_then(|name| Some((length(name)?, name))) else {
+            return Ok(None);
+        };
+        let length =
+            self.weight("length", Tensor::vector(vec![length as i64]).to_proto(String::new())?)?;
+        let measured = self.fresh(sizes);
+        let given = std::mem::replace(sizes, measured);
+        Ok(Some(plain_node("Reshape", &[&given, &length], sizes)))
     }
 
     fn set_input(
@@ -149,7 +222,7 @@ impl Importer<'_> {
         let axis = take(&mut node, "axis").map_or(1, |axis| axis.i());
         node.attribute.push(int("axis", -1));
         let ([x], [y]) = (&mut node.input[..], &mut node.output[..]) else { return vec![node] };
-        if axis == -1 || self.ranks.get(x).is_some_and(|&rank| axis == rank as i64 - 1) {
+        if axis == -1 || self.types.of(x).rank().is_some_and(|rank| axis == rank as i64 - 1) {
             return vec![node];
         }
         let [sizes, rows, flat] =
@@ -190,10 +263,6 @@ fn pair_classes(node: &mut NodeProto) -> Result<()> {
 fn take(node: &mut NodeProto, name: &str) -> Option<AttributeProto> {
     let position = node.attribute.iter().position(|attribute| attribute.name() == name)?;
     Some(node.attribute.remove(position))
-}
-
-fn int(name: &str, number: i64) -> AttributeProto {
-    AttributeProto { i: Some(number), ..attribute(name, AttributeType::Int) }
 }
 
 fn text(name: &str, text: &[u8]) -> AttributeProto {

@@ -6,6 +6,7 @@ mod image;
 #[cfg(feature = "serde")]
 mod json;
 mod npy;
+pub(super) mod npz;
 mod random;
 
 use std::fs;
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::proto::value::Value;
 use crate::proto::whole::{folder_of, read_message, write_whole};
 use crate::proto::{TypeProto, external};
@@ -65,6 +66,7 @@ impl NamedValue {
     }
 
     fn decode(bytes: &Bytes, declared: Option<&TypeProto>) -> Result<Self> {
+        refuse_archive(bytes)?;
         if npy::is_npy(bytes) {
             return Ok(Self::new("", npy::decode(bytes)?));
         }
@@ -184,6 +186,7 @@ impl<'a> ValueFile<'a> {
     pub(super) fn read(&self, declared: Option<&TypeProto>) -> Result<NamedValue> {
         let read = || -> Result<_> {
             let mut named = if has_extension(self.path, "npy") {
+                refuse_archive(&self.bytes)?;
                 NamedValue::new("", npy::decode(&self.bytes)?)
             } else {
                 NamedValue::decode(&self.bytes, declared)?
@@ -193,6 +196,12 @@ impl<'a> ValueFile<'a> {
         };
         read().map_err(|error| error.context(format_args!("cannot load {:?}", self.path)))
     }
+}
+
+fn refuse_archive(bytes: &[u8]) -> Result<()> {
+    let is_zip = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06");
+    ensure!(!is_zip, Model, "it is an archive, not one value; unzip it to get its .npy files");
+    Ok(())
 }
 
 pub(super) fn has_extension(path: &Path, wanted: &str) -> bool {

@@ -9,7 +9,6 @@ use crate::model::show::join;
 use crate::proto::TensorProto;
 use crate::proto::format::{Class, Format};
 use crate::proto::items::{Item, Items, count_items, pack};
-use crate::proto::tensor_proto::DataType;
 use crate::proto::whole::{check_message_length, reserve};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -23,9 +22,9 @@ pub(super) fn is_npy(bytes: &[u8]) -> bool {
 }
 
 /// NumPy's letter for a type, if it has the type.
-fn letter(format: &Format) -> Option<char> {
+fn letter(format: &'static Format) -> Option<char> {
     match format.class {
-        _ if !format.bits.is_multiple_of(8) || format.data_type == DataType::Bfloat16 => None,
+        _ if format.widened() != format => None,
         Class::Bool => Some('b'),
         Class::Signed => Some('i'),
         Class::Unsigned => Some('u'),
@@ -70,7 +69,7 @@ impl Header {
             "it holds pickled Python objects; save it with a plain dtype"
         );
         let width = size as usize * if letter == 'U' { 4 } else { 1 };
-        let is_match = |format: &&Format| match format.class {
+        let is_match = |format: &&'static Format| match format.class {
             Class::Text => matches!(letter, 'U' | 'S'),
             _ => self::letter(format) == Some(letter) && format.bits == 8 * width,
         };
@@ -103,7 +102,6 @@ impl Header {
 /// The header's text, and where the data starts.
 fn split(bytes: &[u8]) -> Result<(Cow<'_, str>, usize)> {
     ensure!(!bytes.is_empty(), Model, "it is empty");
-    ensure!(!bytes.starts_with(b"PK"), Model, "it is an archive; unzip it to get its .npy files");
     ensure!(is_npy(bytes), Model, "it does not start as one");
     let (start, length) = match bytes[MAGIC.len()..] {
         [1, _, a, b, ..] => (10, u16::from_le_bytes([a, b]) as usize),
@@ -179,10 +177,10 @@ fn read_text(item: &[u8], letter: char) -> Result<Vec<u8>> {
 
 pub(super) fn encode(tensor: &TensorProto) -> Result<Vec<u8>> {
     let items = Items::new(tensor)?;
-    let (descr, data) = match letter(items.format) {
-        Some('U') => write_text(&items)?,
-        Some(letter) => (format!("{letter}{}", items.format.bits / 8), items.raw.clone()),
-        None => widen(&items),
+    let wide = items.format.widened();
+    let (descr, data) = match letter(wide).expect("NumPy has each widened type") {
+        'U' => write_text(&items)?,
+        letter => (format!("{letter}{}", wide.bits / 8), widen(&items, wide)),
     };
     let order = if matches!(&*descr, "b1" | "i1" | "u1") { '|' } else { '<' };
     let shape = join(items.dims) + if items.dims.len() == 1 { "," } else { "" };
@@ -194,18 +192,16 @@ pub(super) fn encode(tensor: &TensorProto) -> Result<Vec<u8>> {
     Ok([MAGIC, &[1, 0], &(padded as u16).to_le_bytes(), header.as_bytes(), &data].concat())
 }
 
-fn widen(items: &Items) -> (String, Bytes) {
-    let (descr, bits) = match items.format.class {
-        Class::Signed => ("i1", 8),
-        Class::Unsigned => ("u1", 8),
-        _ => ("f4", 32),
-    };
+fn widen(items: &Items, wide: &Format) -> Bytes {
+    if items.format == wide {
+        return items.raw.clone();
+    }
     let patterns = (0..items.count).map(|position| match items.get(position) {
         Item::Float(item) => (item as f32).to_bits().into(),
         Item::Integer(item) => item as u64,
         _ => unreachable!("NumPy has all other types"),
     });
-    (descr.into(), pack(bits, patterns).into())
+    pack(wide.bits, patterns).into()
 }
 
 fn write_text(items: &Items) -> Result<(String, Bytes)> {

@@ -1,13 +1,14 @@
 //! Reading a model's `ndonnx_schema` entry.
 
 use indexmap::IndexMap;
+use serde_json::Value;
 
 use crate::array::{DTypeSchema, SCHEMA_KEY};
-use crate::error::Result;
+use crate::error::{Result, ensure, error};
 use crate::proto::ModelProto;
 
 /// The dtypes that a model declares, by the name of the array.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Schema {
     pub(super) inputs: IndexMap<String, DTypeSchema>,
     pub(super) outputs: IndexMap<String, DTypeSchema>,
@@ -22,12 +23,7 @@ impl Schema {
             .map_err(|error| error.context(format_args!("the model's {SCHEMA_KEY} entry")))
     }
 
-    #[cfg(feature = "runtime")]
     fn parse(text: &str) -> Result<Self> {
-        use serde_json::Value;
-
-        use crate::error::{ensure, error};
-
         let json: Value = serde_json::from_str(text).map_err(|cause| error!(Model, "{cause}"))?;
         ensure!(json["version"] == 1, Model, "its version is {}, not 1", json["version"]);
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
@@ -49,11 +45,5 @@ impl Schema {
             arrays.iter().map(dtype).collect()
         };
         Ok(Self { inputs: side("input_schema")?, outputs: side("output_schema")? })
-    }
-
-    /// Without a runtime no model loads, so no JSON crate is needed.
-    #[cfg(not(feature = "runtime"))]
-    fn parse(_: &str) -> Result<Self> {
-        Ok(Self::default())
     }
 }

@@ -1,20 +1,16 @@
 //! Running any model on named arrays.
 
-mod arrays;
-mod schema;
-
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
 use indexmap::IndexMap;
 
-use self::arrays::Output;
-use self::schema::Schema;
 use crate::array::{Array, DType};
-use crate::dtypes::built_in;
-use crate::error::Result;
+use crate::error::{Result, error};
+use crate::interface::{Interface, Strictness};
+use crate::proto::ModelProto;
 use crate::proto::whole::folder_of;
-use crate::proto::{ModelProto, ValueInfoProto};
 use crate::runtime::{LoadedModel, SessionOptions};
 
 /// A model that is loaded into ONNX Runtime. Threads may share it, and run it at the same time.
@@ -23,13 +19,9 @@ use crate::runtime::{LoadedModel, SessionOptions};
 /// a nullable `x`, and not the tensors `x_values` and `x_null`.
 pub struct Session {
     model: LoadedModel,
-    /// The names of the tensors.
-    inputs: Vec<String>,
-    outputs: Vec<String>,
-    schema: Schema,
-    /// The dtypes that the schema may name.
-    dtypes: Vec<DType>,
-    arrays: Vec<Output>,
+    interface: Interface,
+    /// The positions of the input tensors that have no default.
+    required: Vec<usize>,
 }
 
 impl Session {
@@ -65,18 +57,17 @@ impl Session {
         folder: Option<&Path>,
         options: &SessionOptions,
     ) -> Result<Self> {
-        let names = |values: &[ValueInfoProto]| {
-            values.iter().map(|value| value.name().to_owned()).collect()
-        };
-        let (inputs, outputs) = model
-            .graph
-            .as_ref()
-            .map(|graph| (names(&graph.input), names(&graph.output)))
-            .unwrap_or_default();
-        let (schema, model) =
-            (Schema::of(model)?, LoadedModel::from_proto(model, folder, options)?);
-        let (dtypes, arrays) = (Vec::new(), Vec::new());
-        Ok(Self { model, inputs, outputs, schema, dtypes, arrays }.with_dtypes(built_in()))
+        let graph = model.graph.as_ref().ok_or_else(|| error!(Model, "the model has no graph"))?;
+        let interface = Interface::new(model, &graph.input, &graph.output)?;
+        let sparse = graph.sparse_initializer.iter().filter_map(|sparse| sparse.values.as_ref());
+        let defaults: HashSet<_> =
+            graph.initializer.iter().chain(sparse).map(|own| own.name()).collect();
+        // An input that is not a tensor may be an optional.
+        let required = (interface.inputs.iter().enumerate())
+            .filter(|(_, (name, own))| own.format.is_some() && !defaults.contains(name.as_str()))
+            .map(|(position, _)| position)
+            .collect();
+        Ok(Self { model: LoadedModel::from_proto(model, folder, options)?, interface, required })
     }
 
     /// Lets it return arrays of your own dtypes, and of their nullable forms. Until it knows an
@@ -97,8 +88,7 @@ impl Session {
     /// ```
     #[must_use]
     pub fn with_dtypes(mut self, dtypes: impl IntoIterator<Item = DType>) -> Self {
-        self.dtypes.extend(dtypes.into_iter().flat_map(|dtype| [dtype.nullable(), dtype]));
-        self.arrays = self.group_outputs();
+        self.interface.add_dtypes(dtypes);
         self
     }
 
@@ -119,7 +109,9 @@ impl Session {
     ///
     /// An input may also be given without nulls if it is nullable, or tensor by tensor.
     ///
-    /// Fails if an input is lazy, missing, unknown, or not of the model's dtype and shape.
+    /// Fails if an input is lazy, missing, unknown, or not of the model's dtype and shape. Axes
+    /// of one name must be of one size. Other exporters misuse names, so for their models that is
+    /// reported only if the run fails.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -133,22 +125,40 @@ impl Session {
         &self,
         inputs: impl IntoIterator<Item = (Name, &'a Array)>,
     ) -> Result<IndexMap<String, Array>> {
-        let mut tensors = IndexMap::new();
-        for (name, array) in inputs {
-            self.feed(name.as_ref(), array, &mut tensors)?;
+        let interface = &self.interface;
+        let placed = interface.place(inputs)?;
+        if let Some(&missing) = self.required.iter().find(|&&position| placed[position].is_none()) {
+            return Err(error!(Value, "input {:?} is missing", interface.inputs.keys()[missing]));
         }
-        let outputs = self.model.run(
-            &tensors.iter().map(|(name, tensor)| (name.as_str(), tensor)).collect::<Vec<_>>(),
+        interface.check(
+            &placed,
+            if interface.is_own { Strictness::All } else { Strictness::AsRuntime },
         )?;
-        self.arrays.iter().map(|array| array.assemble(&outputs)).collect()
+        let mut feeds = Vec::with_capacity(placed.len());
+        for (name, var) in interface.inputs.keys().zip(&placed) {
+            let Some(var) = var else { continue };
+            let mut tensors = (Array::of_var(var.clone()).tensors())
+                .map_err(|error| error.context(format_args!("input {name:?}")))?;
+            feeds.push((name.as_str(), tensors.remove(0)));
+        }
+        let feeds: Vec<_> = feeds.iter().map(|(name, tensor)| (*name, tensor)).collect();
+        let explained = |failure| match interface.check(&placed, Strictness::All) {
+            Ok(_) => failure,
+            Err(misfit) => error!(Shape, "{misfit}, and the run failed: {failure}"),
+        };
+        let tensors: Vec<_> =
+            self.model.run(&feeds).map_err(explained)?.into_iter().map(Array::constant).collect();
+        let arrays = interface.output_arrays.iter();
+        arrays.map(|array| Ok((array.name.clone(), array.assemble(&tensors)?))).collect()
     }
 }
 
 impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let outputs = self.interface.output_arrays.iter().map(|array| &array.name);
         f.debug_struct("Session")
-            .field("inputs", &self.input_names())
-            .field("outputs", &self.arrays.iter().map(Output::name).collect::<Vec<_>>())
+            .field("inputs", &self.interface.input_names())
+            .field("outputs", &outputs.collect::<Vec<_>>())
             .finish()
     }
 }
