@@ -8,7 +8,7 @@ use crate::array::Array;
 use crate::element::ElementType;
 use crate::error::{Error, Result, ensure, error};
 use crate::functions::apply_fragment;
-use crate::graph::{Fragment, PartialType, Shared, Source, Var, VarType, port};
+use crate::graph::{Fragment, PartialType, Shared, Var, VarType, port};
 use crate::interface::{Interface, Strictness};
 use crate::proto::{GraphProto, ModelProto};
 use crate::shape::{Dim, Shape};
@@ -57,7 +57,6 @@ fn read(model: &ModelProto) -> Result<InlinedModel> {
     }
     let mut interface = Interface::new(model, &graph.input, &graph.output)?;
     interface.allow_fields_for_tensors();
-    ensure!(interface.inputs.len() == graph.input.len(), Model, "two inputs have one name");
     let mut defaults = Vec::new();
     for (name, declared) in &interface.inputs {
         let element = declared.format.and_then(|own| ElementType::from_code(own.data_type.into()));
@@ -82,9 +81,10 @@ fn read(model: &ModelProto) -> Result<InlinedModel> {
         ensure!(!outputs.contains_key(&name), Model, "two outputs are named {name:?}");
         outputs.insert(name, typed);
     }
-    let (opsets, functions) = (&model.opset_import, &model.functions);
-    let source = Source { name: "model", graph: &graph, opsets, functions, inputs: &[] };
-    Ok(InlinedModel { fragment: source.import()?, interface, defaults, outputs })
+    let (opset_import, functions) = (model.opset_import.clone(), model.functions.clone());
+    let model = ModelProto { graph: Some(graph), opset_import, functions, ..Default::default() };
+    let fragment = Fragment::import("model", &model, &[])?;
+    Ok(InlinedModel { fragment, interface, defaults, outputs })
 }
 
 impl InlinedModel {

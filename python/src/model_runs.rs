@@ -22,9 +22,9 @@ fn encode(named: &NamedValue) -> ox::Result<Encoded> {
 }
 
 /// A given value: a name or `None`, and a message or a path.
-struct Source(Given);
+struct GivenValue(Given);
 
-impl FromPyObject<'_, '_> for Source {
+impl FromPyObject<'_, '_> for GivenValue {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
@@ -40,7 +40,7 @@ impl FromPyObject<'_, '_> for Source {
     }
 }
 
-fn given(sources: Vec<Source>) -> Vec<Given> {
+fn given(sources: Vec<GivenValue>) -> Vec<Given> {
     sources.into_iter().map(|source| source.0).collect()
 }
 
@@ -55,7 +55,7 @@ struct Random {
 }
 
 #[derive(FromPyObject)]
-struct Inputs(Vec<Source>, Random);
+struct Inputs(Vec<GivenValue>, Random);
 
 impl From<Inputs> for model::Inputs {
     fn from(Inputs(sources, random): Inputs) -> Self {
@@ -111,7 +111,7 @@ fn create_test_dir(
     model: Checked,
     folder: PathBuf,
     inputs: Inputs,
-    expected: Vec<Source>,
+    expected: Vec<GivenValue>,
     options: Options,
 ) -> PyResult<()> {
     detached(|| {

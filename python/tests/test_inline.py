@@ -187,7 +187,7 @@ def test_the_first_label_encoder_is_upgraded(signature, default, x):
         (9, "y = Upsample(x, x)", "Upsample"),
         (21, "y = Unheard(x)", "Unheard"),
         (99, "y = Neg(x)", "opset 99"),
-        (21, "y = Neg(absent)", 'nothing defines "absent"'),
+        (21, "y = Neg(absent)", 'reads "absent", which nothing defines'),
     ],
 )
 def test_what_cannot_be_inlined_is_named(opset, node, message):
@@ -231,6 +231,19 @@ def test_subgraphs_sequences_and_local_functions():
     expected = [centre(centre(x, 1) * w, 1) * w, w, centre(centre(x, 0), 1)]
     built = check(NESTED, {"x": x}, expected)
     assert [own.domain for own in built.opset_import] == [""]
+
+
+def test_nodes_may_come_in_any_order_and_a_default_may_be_a_graph():
+    text = """g (float[2] x) => (float[2] y) { y = Neg(z) z = local.F(x) }
+        <domain: "local", opset_import: ["": 21]>
+        F <branch: graph = b () => (float[2] r) { r = Constant<value_floats=[1.0, 2.0]>() }>
+        (x) => (y) {
+            yes = Constant<value = bool {1}>()
+            w = If(yes) <then_branch: graph = @branch, else_branch: graph = @branch>
+            y = Mul(x, w)
+        }"""
+    x = np.array([3, 4], np.float32)
+    check(parse(21, text, ', "local": 1'), {"x": x}, [np.array([-3, -8], np.float32)])
 
 
 def test_a_function_that_calls_itself_is_refused():

@@ -17,7 +17,7 @@ pub use label::{Label, label};
 pub(crate) use node::{Var, walk, walk_until};
 pub(crate) use op::{Binary, Extreme, Op, Reduction, Unary};
 pub(crate) use raw::{
-    ElementRule, Fragment, Imports, OPSETS, PartialType, Raw, ShapeRule, Source, StandardOperator,
+    ElementRule, Fragment, Imports, OPSETS, PartialType, Raw, ShapeRule, StandardOperator,
     attribute, opset, output_type, port, subgraphs_mut,
 };
 pub(crate) use sizes::Item;

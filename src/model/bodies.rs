@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::cut::{require_types, with_graph};
-use super::flat::Flat;
 use super::types::Types;
 use crate::error::Result;
+use crate::proto::flat::Flat;
 use crate::proto::whole::write_folder;
 use crate::proto::{GraphProto, ModelProto};
 
@@ -56,7 +56,7 @@ pub fn subgraphs(model: &ModelProto) -> Result<Vec<Subgraph>> {
                 file_safe(owner.attribute)
             ),
             place,
-            captures: scope.captures.iter().map(|&port| flat.name(port).into()).collect(),
+            captures: scope.captures.iter().map(|&outlet| flat.name(outlet).into()).collect(),
             model,
         });
     }
@@ -97,7 +97,7 @@ pub(super) fn standalone(types: &Types, scope: usize, graph: &GraphProto) -> Res
     for (output, &id) in graph.output.iter_mut().zip(&scope.outputs) {
         *output = types.completed(output, flat.given_by(id));
     }
-    graph.input.extend(scope.captures.iter().map(|&port| types.info(port)));
+    graph.input.extend(scope.captures.iter().map(|&outlet| types.info(outlet)));
     require_types(&graph.input)?;
     if graph.name().is_empty() {
         graph.name = Some("body".into());

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use prost::Message;
 
-use super::flat::{Flat, Id, Kind, MAIN, Port, Source, Weight, domain};
 use super::label::{fixed_names, labels};
 use super::normal::{self, text};
 use super::rank::canonical_order;
-use super::traversal::PostOrder;
 use crate::error::Result;
+use crate::proto::flat::{Definition, Flat, Id, Kind, MAIN, Outlet, Weight, domain};
+use crate::proto::traversal::PostOrder;
 use crate::proto::{
     FunctionProto, GraphProto, ModelProto, NodeProto, TensorAnnotation, ValueInfoProto,
 };
@@ -61,7 +61,7 @@ struct Rewriter<'a> {
     /// The vertices of each scope, in their new order.
     members: Vec<Vec<Id>>,
     node_numbers: HashMap<Id, usize>,
-    names: HashMap<Port, String>,
+    names: HashMap<Outlet, String>,
 }
 
 impl<'a> Rewriter<'a> {
@@ -79,8 +79,8 @@ impl<'a> Rewriter<'a> {
             if vertex.node().is_some() {
                 node_numbers.insert(id, node_numbers.len());
             }
-            for port in flat.results(id) {
-                let mut name = flat.name(port).to_owned();
+            for outlet in flat.results(id) {
+                let mut name = flat.name(outlet).to_owned();
                 if vertex.scope != MAIN || !kept.contains(&*name) {
                     let mut fresh =
                         (counts[class]..).map(|n| (n, format!("{}{n}", PREFIXES[class])));
@@ -88,7 +88,7 @@ impl<'a> Rewriter<'a> {
                     let (number, free) = free.expect("finitely many names are kept");
                     (counts[class], name) = (number + 1, free);
                 }
-                names.insert(port, name);
+                names.insert(outlet, name);
             }
         }
         Self { flat, members: sorted_members(flat, order), node_numbers, names }
@@ -97,7 +97,7 @@ impl<'a> Rewriter<'a> {
     /// The new name of what `name` means in a scope.
     fn rename(&self, scope: usize, name: &str) -> String {
         match self.flat.resolve(scope, name) {
-            Some(port) => self.names[&port].clone(),
+            Some(outlet) => self.names[&outlet].clone(),
             // A note about a value that does not exist must not come to describe one that does.
             None if name.strip_prefix(PREFIXES).is_some_and(|rest| rest.parse::<u64>().is_ok()) => {
                 format!("unused_{name}")
@@ -192,14 +192,14 @@ impl<'a> Rewriter<'a> {
 
     fn node(&self, id: Id, node: &NodeProto) -> Result<NodeProto> {
         let vertex = &self.flat.vertices[id];
-        let name = |port: Option<Port>| {
-            port.and_then(|port| self.names.get(&port)).cloned().unwrap_or_default()
+        let name = |outlet: Option<Outlet>| {
+            outlet.and_then(|outlet| self.names.get(&outlet)).cloned().unwrap_or_default()
         };
         let mut attribute = normal::attributes(&node.attribute)?;
         let places =
             attribute.iter_mut().flat_map(|item| item.g.iter_mut().chain(&mut item.graphs));
         for (place, &body) in places.zip(&vertex.bodies) {
-            if let Source::Graph(graph) = self.flat.scopes[body].source {
+            if let Definition::Graph(graph) = self.flat.scopes[body].definition {
                 *place = self.graph(graph, body)?;
             }
         }
@@ -211,7 +211,7 @@ impl<'a> Rewriter<'a> {
         Ok(NodeProto {
             input: vertex.inputs.iter().copied().map(name).collect(),
             output: (0..node.output.len())
-                .map(|slot| name(Some(Port { vertex: id, slot })))
+                .map(|slot| name(Some(Outlet { vertex: id, slot })))
                 .collect(),
             name: Some(format!("n{}", self.node_numbers[&id])),
             op_type: node.op_type.clone(),
@@ -231,7 +231,8 @@ fn sorted_members(flat: &Flat, order: &[Id]) -> Vec<Vec<Id>> {
     let mut ranks = vec![0; order.len()];
     order.iter().enumerate().for_each(|(rank, &id)| ranks[id] = rank);
     let reads = |id: Id| {
-        let mut reads: Vec<_> = flat.vertices[id].reads.iter().map(|port| port.vertex).collect();
+        let mut reads: Vec<_> =
+            flat.vertices[id].reads.iter().map(|outlet| outlet.vertex).collect();
         reads.sort_unstable_by_key(|&read| ranks[read]);
         reads.into_iter()
     };

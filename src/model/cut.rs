@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-use super::flat::{Flat, Id, MAIN, Port, Weight};
-use super::traversal::PostOrder;
 use super::types::Types;
 use crate::error::{Result, ensure, error};
+use crate::proto::flat::{Flat, Id, MAIN, Outlet, Weight};
+use crate::proto::traversal::PostOrder;
 use crate::proto::{GraphProto, ModelProto, ValueInfoProto};
 
 /// Adds the named values of the main graph to the outputs, or all computed ones if none is named.
@@ -26,12 +26,13 @@ use crate::proto::{GraphProto, ModelProto, ValueInfoProto};
 /// ```
 pub fn expose(model: &ModelProto, names: &[&str]) -> Result<ModelProto> {
     let flat = Flat::for_rewrite(model)?;
-    let ports = if names.is_empty() { flat.computed(MAIN).collect() } else { find(&flat, names)? };
+    let outlets =
+        if names.is_empty() { flat.computed(MAIN).collect() } else { find(&flat, names)? };
     let types = Types::new(&flat);
     let mut present: HashSet<_> = flat.main().outputs.iter().map(|&id| flat.given_by(id)).collect();
-    let added = ports.into_iter().filter(|&port| present.insert(port));
+    let added = outlets.into_iter().filter(|&outlet| present.insert(outlet));
     let mut model = model.clone();
-    model.graph.get_or_insert_default().output.extend(added.map(|port| types.info(port)));
+    model.graph.get_or_insert_default().output.extend(added.map(|outlet| types.info(outlet)));
     Ok(model)
 }
 
@@ -58,7 +59,7 @@ pub fn extract(model: &ModelProto, inputs: &[&str], outputs: &[&str]) -> Result<
     part(&Types::new(&flat), &find(&flat, inputs)?, &outputs)
 }
 
-fn find(flat: &Flat, names: &[&str]) -> Result<IndexSet<Port>> {
+fn find(flat: &Flat, names: &[&str]) -> Result<IndexSet<Outlet>> {
     let find = |name: &&str| {
         flat.resolve(MAIN, name)
             .ok_or_else(|| error!(Value, "the main graph has no value {name:?}"))
@@ -67,9 +68,9 @@ fn find(flat: &Flat, names: &[&str]) -> Result<IndexSet<Port>> {
 }
 
 /// The vertices of the main graph that `outputs` need, up to `inputs`, in the graph's order.
-fn needed(flat: &Flat, inputs: &IndexSet<Port>, outputs: &IndexSet<Port>) -> Vec<Id> {
+fn needed(flat: &Flat, inputs: &IndexSet<Outlet>, outputs: &IndexSet<Outlet>) -> Vec<Id> {
     let mut walk = PostOrder::default();
-    let beyond = |port: &Port| (!inputs.contains(port)).then_some(port.vertex);
+    let beyond = |outlet: &Outlet| (!inputs.contains(outlet)).then_some(outlet.vertex);
     for root in outputs.iter().filter_map(beyond) {
         walk.descend(root, |id| flat.vertices[id].reads.iter().filter_map(beyond));
     }
@@ -78,8 +79,8 @@ fn needed(flat: &Flat, inputs: &IndexSet<Port>, outputs: &IndexSet<Port>) -> Vec
 
 pub(super) fn part(
     types: &Types,
-    inputs: &IndexSet<Port>,
-    outputs: &IndexSet<Port>,
+    inputs: &IndexSet<Outlet>,
+    outputs: &IndexSet<Outlet>,
 ) -> Result<ModelProto> {
     let (flat, whole) = (types.flat, types.flat.graph);
     let declared: std::collections::HashMap<_, _> = whole
@@ -89,9 +90,9 @@ pub(super) fn part(
         .chain(&whole.input)
         .map(|info| (info.name(), info))
         .collect();
-    let end = |&port: &Port| match declared.get(flat.name(port)) {
-        Some(info) => types.completed(info, port),
-        None => types.info(port),
+    let end = |&outlet: &Outlet| match declared.get(flat.name(outlet)) {
+        Some(info) => types.completed(info, outlet),
+        None => types.info(outlet),
     };
     let mut graph = GraphProto {
         name: whole.name.clone(),
@@ -103,7 +104,7 @@ pub(super) fn part(
     };
     require_types(&graph.input)?;
 
-    let mut present: HashSet<Port> = inputs.iter().copied().collect();
+    let mut present: HashSet<Outlet> = inputs.iter().copied().collect();
     for id in needed(flat, inputs, outputs) {
         let vertex = &flat.vertices[id];
         graph.input.extend(vertex.terminal().and_then(|input| input.info).cloned());
@@ -113,19 +114,19 @@ pub(super) fn part(
             None => {}
         }
         graph.node.extend(vertex.node().cloned());
-        for port in flat.results(id).filter(|&port| !present.insert(port)) {
+        for outlet in flat.results(id).filter(|&outlet| !present.insert(outlet)) {
             // The node is needed for another result, but this one's name now belongs to an input.
             let node = graph.node.last_mut().expect("only a node has several results");
-            node.output[port.slot] = unused_name(flat, &format!("unused_{id}_{}", port.slot));
+            node.output[outlet.slot] = unused_name(flat, &format!("unused_{id}_{}", outlet.slot));
         }
     }
-    let port = |name: &str| flat.resolve(MAIN, name).filter(|port| present.contains(port));
-    let is_inner = |port: Port| !inputs.contains(&port) && !outputs.contains(&port);
-    let infos = whole.value_info.iter().filter(|info| port(info.name()).is_some_and(is_inner));
+    let outlet = |name: &str| flat.resolve(MAIN, name).filter(|outlet| present.contains(outlet));
+    let is_inner = |outlet: Outlet| !inputs.contains(&outlet) && !outputs.contains(&outlet);
+    let infos = whole.value_info.iter().filter(|info| outlet(info.name()).is_some_and(is_inner));
     graph.value_info = infos.cloned().collect();
     let annotations = whole.quantization_annotation.iter();
     graph.quantization_annotation =
-        annotations.filter(|item| port(item.tensor_name()).is_some()).cloned().collect();
+        annotations.filter(|item| outlet(item.tensor_name()).is_some()).cloned().collect();
     Ok(with_graph(flat.model, graph))
 }
 

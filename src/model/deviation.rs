@@ -7,7 +7,7 @@ use super::values::describe;
 use crate::error::{Result, ensure};
 use crate::proto::TensorProto;
 use crate::proto::format::Class;
-use crate::proto::items::{Item, Items};
+use crate::proto::items::{Items, Scalar};
 use crate::proto::value::{Value, map_entries};
 
 /// How far floats may be apart: `|actual - expected| <= absolute + relative * |expected|`.
@@ -225,7 +225,7 @@ impl Tally {
             let wanted = expected.get(position);
             let (difference, size) = distance(wanted, actual.get(place(position)));
             let allowed = match wanted {
-                Item::Float(_) | Item::Complex(..) => {
+                Scalar::Float(_) | Scalar::Complex(..) => {
                     let (absolute, relative) = self.tolerance.parts();
                     absolute + relative * size
                 }
@@ -254,17 +254,17 @@ impl Tally {
 }
 
 /// The difference between two items, which is never NaN, and the finite size of the first.
-fn distance(expected: Item, actual: Item) -> (f64, f64) {
+fn distance(expected: Scalar, actual: Scalar) -> (f64, f64) {
     let gap = |a: f64, b: f64| match (a - b).abs() {
         _ if a == b || a.is_nan() && b.is_nan() => 0.0,
         gap if gap.is_nan() => f64::INFINITY,
         gap => gap,
     };
     let (difference, size) = match (expected, actual) {
-        (Item::Float(a), Item::Float(b)) => (gap(a, b), a.abs()),
-        (Item::Complex(a, i), Item::Complex(b, j)) => (gap(a, b).hypot(gap(i, j)), a.hypot(i)),
-        (Item::Integer(a), Item::Integer(b)) => ((a - b).abs() as f64, a.abs() as f64),
-        (Item::Bool(a), Item::Bool(b)) => (f64::from(a != b), 0.0),
+        (Scalar::Float(a), Scalar::Float(b)) => (gap(a, b), a.abs()),
+        (Scalar::Complex(a, i), Scalar::Complex(b, j)) => (gap(a, b).hypot(gap(i, j)), a.hypot(i)),
+        (Scalar::Integer(a), Scalar::Integer(b)) => ((a - b).abs() as f64, a.abs() as f64),
+        (Scalar::Bool(a), Scalar::Bool(b)) => (f64::from(a != b), 0.0),
         _ => (if expected == actual { 0.0 } else { f64::INFINITY }, 0.0),
     };
     (difference, if size.is_finite() { size } else { 0.0 })

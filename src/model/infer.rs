@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::bodies::standalone;
 use super::cut::unused_name;
-use super::flat::{Flat, MAIN, Port};
 use super::types::{self, Types, as_tensor, detail};
 use crate::error::Result;
+use crate::proto::flat::{Flat, MAIN, Outlet};
 use crate::proto::{GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, external};
 use crate::runtime::{LoadedModel, SessionOptions};
 
@@ -41,7 +41,7 @@ pub fn infer_types(model: &ModelProto) -> Result<ModelProto> {
                 found => found?,
             };
             let ranked = found.iter().filter(|(_, inferred)| detail(Some(inferred)) == 2).count();
-            found.into_iter().for_each(|(port, inferred)| types.prefer(port, inferred));
+            found.into_iter().for_each(|(outlet, inferred)| types.prefer(outlet, inferred));
             // The rules know some ranks that the runtime does not, from which it can then go on.
             types.derive_scope(scope);
             if types.ranked(scope) == ranked {
@@ -54,24 +54,29 @@ pub fn infer_types(model: &ModelProto) -> Result<ModelProto> {
     Ok(typed)
 }
 
-fn ask_runtime(types: &Types, scope: usize, graph: &GraphProto) -> Result<Vec<(Port, TypeProto)>> {
+fn ask_runtime(
+    types: &Types,
+    scope: usize,
+    graph: &GraphProto,
+) -> Result<Vec<(Outlet, TypeProto)>> {
     let flat = types.flat;
     let mut probe = standalone(types, scope, graph)?;
-    let ports: Vec<_> = flat.computed(scope).collect();
+    let outlets: Vec<_> = flat.computed(scope).collect();
     let graph = probe.graph.get_or_insert_default();
     drop_large_weights(types, scope, graph);
     graph.value_info.append(&mut graph.output);
-    graph.output = ports.iter().map(|&port| types::info(flat.name(port), None)).collect();
+    graph.output = outlets.iter().map(|&outlet| types::info(flat.name(outlet), None)).collect();
     let mut inferred = output_types(&probe)?;
 
     // The runtime describes a scalar and a tensor of unknown rank alike. Their shapes differ.
-    let unclear: Vec<_> = (0..ports.len()).filter(|&at| detail(Some(&inferred[at])) == 1).collect();
+    let unclear: Vec<_> =
+        (0..outlets.len()).filter(|&at| detail(Some(&inferred[at])) == 1).collect();
     let (graph, stem) = (probe.graph.get_or_insert_default(), unused_name(flat, "shape"));
     graph.output.clear();
     for &at in &unclear {
         let name = unused_name(flat, &format!("{stem}{at}"));
         graph.output.push(types::info(&name, None));
-        let (op_type, input) = (Some("Shape".into()), vec![flat.name(ports[at]).into()]);
+        let (op_type, input) = (Some("Shape".into()), vec![flat.name(outlets[at]).into()]);
         graph.node.push(NodeProto { op_type, input, output: vec![name], ..Default::default() });
     }
     // A model that imports no standard opset cannot have `Shape`, and its ranks stay unknown.
@@ -80,7 +85,7 @@ fn ask_runtime(types: &Types, scope: usize, graph: &GraphProto) -> Result<Vec<(P
             inferred[at] = types::tensor(scalar.elem_type(), Some(Default::default()));
         }
     }
-    Ok(ports.into_iter().zip(inferred).collect())
+    Ok(outlets.into_iter().zip(inferred).collect())
 }
 
 fn output_types(probe: &ModelProto) -> Result<Vec<TypeProto>> {
@@ -96,9 +101,9 @@ fn drop_large_weights(types: &Types, scope: usize, graph: &mut GraphProto) {
     let is_dropped =
         |tensor: &mut _| external::is_large(tensor).unwrap_or(true) || tensor.is_external();
     for tensor in graph.initializer.extract_if(.., is_dropped) {
-        let port =
+        let outlet =
             types.flat.resolve(scope, tensor.name()).filter(|_| !inputs.contains(tensor.name()));
-        graph.input.extend(port.map(|port| types.info(port)));
+        graph.input.extend(outlet.map(|outlet| types.info(outlet)));
     }
 }
 
@@ -116,13 +121,14 @@ fn graph_at<'a>(flat: &Flat, scope: usize, copy: &'a mut ModelProto) -> &'a mut 
 fn declare(types: &Types, scope: usize, graph: &mut GraphProto) {
     let (flat, mut declared) = (types.flat, HashSet::new());
     let complete = |info: &mut ValueInfoProto| {
-        if let Some(&port) = flat.scopes[scope].names.get(info.name()) {
-            *info = types.completed(info, port);
-            declared.insert(port);
+        if let Some(&outlet) = flat.scopes[scope].names.get(info.name()) {
+            *info = types.completed(info, outlet);
+            declared.insert(outlet);
         }
     };
     graph.output.iter_mut().chain(&mut graph.value_info).for_each(complete);
-    let new =
-        flat.computed(scope).filter(|port| !declared.contains(port) && types.of(*port).is_some());
-    graph.value_info.extend(new.map(|port| types.info(port)));
+    let new = flat
+        .computed(scope)
+        .filter(|outlet| !declared.contains(outlet) && types.of(*outlet).is_some());
+    graph.value_info.extend(new.map(|outlet| types.info(outlet)));
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
-use super::flat::{Flat, Id, Kind, MAIN, Weight, domain};
 use super::show::{self, Name, byte_size, counted, join};
 use super::types::Types;
 use crate::error::Result;
 use crate::proto::ModelProto;
+use crate::proto::flat::{Flat, Id, Kind, MAIN, Weight, domain};
 
 /// How many weights the printed summary lists.
 const LARGEST: usize = 10;
@@ -92,7 +92,7 @@ pub fn inspect(model: &ModelProto) -> Result<Summary> {
     for (id, vertex) in flat.vertices.iter().enumerate() {
         let attributes = vertex.node().into_iter().flat_map(|node| &node.attribute);
         for weight in vertex.weight().into_iter().chain(attributes.flat_map(Weight::in_attribute)) {
-            let name = flat.results(id).next().map_or("", |port| flat.name(port));
+            let name = flat.results(id).next().map_or("", |outlet| flat.name(outlet));
             weights.push(weight_size(name, weight)?);
         }
         if let Some(node) = vertex.node() {
@@ -239,9 +239,9 @@ fn write_scope(
     indent: &str,
 ) -> fmt::Result {
     let (flat, inner) = (types.flat, format!("{indent}  "));
-    let typed = |port| match types.of(port) {
-        Some(known) => format!("{}: {}", Name(flat.name(port)), show::value_type(Some(known))),
-        None => Name(flat.name(port)).to_string(),
+    let typed = |outlet| match types.of(outlet) {
+        Some(known) => format!("{}: {}", Name(flat.name(outlet)), show::value_type(Some(known))),
+        None => Name(flat.name(outlet)).to_string(),
     };
     let scope = &flat.scopes[scope];
     writeln!(out, "{indent}{title}({}) {{", join(scope.inputs.iter().map(|&id| typed(id.into()))))?;

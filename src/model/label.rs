@@ -4,17 +4,17 @@ use std::collections::HashSet;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::flat::{Flat, Id, Kind, MAIN, Weight, operator};
 use super::normal;
 use crate::error::Result;
+use crate::proto::flat::{Flat, Id, Kind, MAIN, Weight, operator};
 use crate::proto::items::Items;
 use crate::proto::{GraphProto, NodeProto};
 
 /// A hash that is the same in every process and on every machine.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Digest(pub(super) u64);
+pub(super) struct StableHash(pub(super) u64);
 
-impl Digest {
+impl StableHash {
     pub(super) fn with(self, number: u64) -> Self {
         self.with_bytes(&number.to_le_bytes())
     }
@@ -54,7 +54,7 @@ pub(super) fn labels(flat: &Flat) -> Result<Vec<Label>> {
 
 fn label(flat: &Flat, id: Id, fixed: &HashSet<&str>) -> Result<Label> {
     let vertex = &flat.vertices[id];
-    let start = |class: &str| Digest::default().with_bytes(class.as_bytes());
+    let start = |class: &str| StableHash::default().with_bytes(class.as_bytes());
     let outline = match vertex.kind {
         Kind::Input(..) if vertex.scope == MAIN => {
             start("input").with_bytes(flat.name(id.into()).as_bytes())
@@ -74,16 +74,16 @@ fn label(flat: &Flat, id: Id, fixed: &HashSet<&str>) -> Result<Label> {
     };
     if vertex.scope == MAIN {
         let names =
-            flat.results(id).map(|port| flat.name(port)).filter(|name| fixed.contains(name));
+            flat.results(id).map(|outlet| flat.name(outlet)).filter(|name| fixed.contains(name));
         content = content.with_all(names.map(|name| xxh3_64(name.as_bytes())));
     }
     Ok(Label { outline: outline.0, content: content.0 })
 }
 
-fn with_node(mut digest: Digest, node: &NodeProto) -> Result<Digest> {
+fn with_node(mut digest: StableHash, node: &NodeProto) -> Result<StableHash> {
     for attribute in normal::attributes(&node.attribute)? {
         digest = digest.with_bytes(&normal::plain_bytes(&attribute));
-        digest = Weight::in_attribute(&attribute).try_fold(digest, Digest::with_weight)?;
+        digest = Weight::in_attribute(&attribute).try_fold(digest, StableHash::with_weight)?;
     }
     Ok(digest.with_all(node.output.iter().map(|name| name.is_empty().into())))
 }

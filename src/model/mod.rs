@@ -20,7 +20,6 @@ mod deviation;
 mod diff;
 #[cfg(feature = "draw")]
 mod draw;
-mod flat;
 mod given;
 mod infer;
 mod inputs;
@@ -31,7 +30,6 @@ mod rank;
 mod run;
 mod show;
 pub mod test_dir;
-mod traversal;
 mod types;
 mod values;
 
@@ -68,5 +66,5 @@ pub use values::{NamedValue, random_tensor};
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn validate(model: &crate::proto::ModelProto) -> crate::Result<()> {
-    flat::Flat::new(model).map(drop)
+    crate::proto::flat::Flat::new(model).map(drop)
 }

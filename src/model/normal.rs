@@ -1,8 +1,8 @@
 //! One encoding for each attribute and constant, whichever of the equivalent ones a writer chose.
 
-use super::flat::{Weight, domain};
 use crate::error::Result;
 use crate::proto::attribute_proto::AttributeType;
+use crate::proto::flat::{Weight, domain};
 use crate::proto::items::normalized;
 use crate::proto::{AttributeProto, OperatorSetIdProto, SparseTensorProto, TensorProto};
 
@@ -95,7 +95,7 @@ pub(super) fn plain_bytes(normal: &AttributeProto) -> Vec<u8> {
 
 /// The value of a `Constant` node that holds a tensor.
 pub(super) fn constant(node: &crate::proto::NodeProto) -> Option<Weight<'_>> {
-    let is_constant = super::flat::operator(node) == ("", "Constant", "");
+    let is_constant = crate::proto::flat::operator(node) == ("", "Constant", "");
     node.attribute.iter().flat_map(Weight::in_attribute).next().filter(|_| is_constant)
 }
 

@@ -5,9 +5,9 @@
 //! isomorphism problem. It is sorted by hashes of its surroundings, so two dead parts that look
 //! alike from everywhere but are not interchangeable can keep the order that the file gave them.
 
-use super::flat::{Flat, Id, MAIN};
-use super::label::{Digest, Label};
-use super::traversal::PostOrder;
+use super::label::{Label, StableHash};
+use crate::proto::flat::{Flat, Id, MAIN};
+use crate::proto::traversal::PostOrder;
 
 /// How often the hashes of dead vertices travel down and up the graph.
 const ROUNDS: usize = 3;
@@ -66,12 +66,12 @@ fn colors(flat: &Flat, labels: &[Label], live: &[Id], dead: &[Id]) -> Vec<u64> {
     let mut colors: Vec<u64> = labels.iter().map(|label| label.content).collect();
     live.iter().enumerate().for_each(|(rank, &id)| colors[id] = rank as u64);
     // Sums combine what has no order: the members of a scope, and the readers of a vertex.
-    let add = |sum: &mut u64, digest: Digest| *sum = sum.wrapping_add(digest.0);
+    let add = |sum: &mut u64, digest: StableHash| *sum = sum.wrapping_add(digest.0);
     for _ in 0..ROUNDS {
         let mut contents = vec![0; flat.scopes.len()];
         for &id in dead {
             let vertex = &flat.vertices[id];
-            let digest = with_inputs(Digest(colors[id]), flat, id, &colors)
+            let digest = with_inputs(StableHash(colors[id]), flat, id, &colors)
                 .with_all(vertex.bodies.iter().map(|&body| contents[body]));
             colors[id] = digest.0;
             add(&mut contents[vertex.scope], digest);
@@ -80,14 +80,14 @@ fn colors(flat: &Flat, labels: &[Label], live: &[Id], dead: &[Id]) -> Vec<u64> {
         for &id in dead.iter().rev() {
             let scope = flat.vertices[id].scope;
             let place = match flat.scopes[scope].owner {
-                Some(owner) => (Digest(colors[owner.vertex])
+                Some(owner) => (StableHash(colors[owner.vertex])
                     .with_bytes(owner.attribute.as_bytes()))
                 .with(owner.index as u64),
-                None => Digest(flat.functions.partition_point(|entry| entry.1 <= scope) as u64),
+                None => StableHash(flat.functions.partition_point(|entry| entry.1 <= scope) as u64),
             };
             colors[id] = place.with(colors[id]).with(readers[id]).0;
             for (position, operand) in operands(flat, id).enumerate() {
-                add(&mut readers[operand], Digest(colors[id]).with(position as u64));
+                add(&mut readers[operand], StableHash(colors[id]).with(position as u64));
             }
         }
     }
@@ -95,9 +95,9 @@ fn colors(flat: &Flat, labels: &[Label], live: &[Id], dead: &[Id]) -> Vec<u64> {
 }
 
 /// Adds a vertex's inputs to a hash, given a hash for each vertex.
-pub(super) fn with_inputs(digest: Digest, flat: &Flat, id: Id, hashes: &[u64]) -> Digest {
+pub(super) fn with_inputs(digest: StableHash, flat: &Flat, id: Id, hashes: &[u64]) -> StableHash {
     flat.vertices[id].inputs.iter().fold(digest, |digest, input| match input {
-        Some(port) => digest.with(hashes[port.vertex]).with(port.slot as u64),
+        Some(outlet) => digest.with(hashes[outlet.vertex]).with(outlet.slot as u64),
         None => digest.with(u64::MAX),
     })
 }

@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use super::flat::Flat;
 use super::given::{Ends, as_declared};
 use super::inputs::Inputs;
 use super::show::counted;
 use super::values::NamedValue;
 use crate::error::{ErrorKind, Result, error};
 use crate::proto::ModelProto;
+use crate::proto::flat::Flat;
 use crate::proto::whole::{folder_of, write_folder};
 use crate::runtime::{LoadedModel, SessionOptions};
 

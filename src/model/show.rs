@@ -1,26 +1,17 @@
 //! Parts of a model as text that is safe to print.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
-use super::flat::{Weight, operator};
+use crate::proto::flat::{Weight, operator};
 use crate::proto::format::Format;
 use crate::proto::items::Items;
+pub(super) use crate::proto::name::Name;
 use crate::proto::tensor_shape_proto::dimension;
 use crate::proto::type_proto::Value as Type;
 use crate::proto::{AttributeProto, NodeProto, TensorShapeProto, TypeProto};
 
 /// How many entries of a list are shown before an ellipsis.
 const PREVIEW: usize = 8;
-
-/// A name from a model. One with characters that could act on a terminal is quoted and escaped.
-pub(super) struct Name<'a>(pub(super) &'a str);
-
-impl Display for Name<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_plain = |c: char| matches!(c, '\'' | '"' | '\\') || c.escape_debug().len() == 1;
-        if self.0.chars().all(is_plain) { f.pad(self.0) } else { f.pad(&format!("{:?}", self.0)) }
-    }
-}
 
 pub(super) fn join(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

@@ -12,7 +12,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::deviation::{Deviation, Tolerance, Widths};
-use super::flat::Flat;
 use super::given::{Ends, Given};
 use super::inputs::Inputs;
 use super::run::{Run, Runner};
@@ -20,6 +19,7 @@ use super::show::{Name, counted};
 use super::values::{NamedValue, entries, has_extension, stem};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::proto::ModelProto;
+use crate::proto::flat::Flat;
 use crate::proto::whole::{folder_of, io_error, write_folder};
 use crate::runtime::SessionOptions;
 

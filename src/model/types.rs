@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::flat::{Flat, Id, Kind, Port, Weight, attribute, operator};
 use super::normal;
 use crate::graph::{ElementRule, ShapeRule, StandardOperator};
+use crate::proto::flat::{Flat, Id, Kind, Outlet, Weight, find_attribute, operator};
 use crate::proto::items::MAX_RANK;
 use crate::proto::tensor_proto::DataType;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
@@ -13,7 +13,7 @@ use crate::proto::{NodeProto, TensorShapeProto, TypeProto, ValueInfoProto};
 
 pub(super) struct Types<'a> {
     pub(super) flat: &'a Flat<'a>,
-    known: HashMap<Port, TypeProto>,
+    known: HashMap<Outlet, TypeProto>,
 }
 
 impl<'a> Types<'a> {
@@ -24,10 +24,10 @@ impl<'a> Types<'a> {
             let ends = scope.inputs.iter().chain(&scope.outputs);
             let ends = ends.filter_map(|&id| flat.vertices[id].terminal()?.info);
             for info in ends.chain(scope.value_info()) {
-                if let (Some(&port), Some(declared)) =
+                if let (Some(&outlet), Some(declared)) =
                     (flat.scopes[index].names.get(info.name()), &info.r#type)
                 {
-                    types.offer(port, declared.clone());
+                    types.offer(outlet, declared.clone());
                 }
             }
         }
@@ -37,7 +37,7 @@ impl<'a> Types<'a> {
 
     /// How many of a scope's results have a known rank.
     pub(super) fn ranked(&self, scope: usize) -> usize {
-        self.flat.computed(scope).filter(|&port| detail(self.of(port)) == 2).count()
+        self.flat.computed(scope).filter(|&outlet| detail(self.of(outlet)) == 2).count()
     }
 
     /// Applies the rules to a scope again, after more became known.
@@ -47,37 +47,37 @@ impl<'a> Types<'a> {
 
     fn derive_all(&mut self, vertices: &[Id]) {
         let flat = self.flat;
-        for port in vertices.iter().flat_map(|&id| flat.results(id)) {
-            self.derive(port).into_iter().for_each(|derived| self.offer(port, derived));
+        for outlet in vertices.iter().flat_map(|&id| flat.results(id)) {
+            self.derive(outlet).into_iter().for_each(|derived| self.offer(outlet, derived));
         }
     }
 
     /// Takes a type from a better source than the rules, unless it says less.
-    pub(super) fn prefer(&mut self, port: Port, inferred: TypeProto) {
-        if detail(Some(&inferred)) >= detail(self.of(port)).max(1) {
-            self.known.insert(port, inferred);
+    pub(super) fn prefer(&mut self, outlet: Outlet, inferred: TypeProto) {
+        if detail(Some(&inferred)) >= detail(self.of(outlet)).max(1) {
+            self.known.insert(outlet, inferred);
         }
     }
 
     /// Keeps the first of the types that say the most.
-    fn offer(&mut self, port: Port, offered: TypeProto) {
-        if detail(Some(&offered)) > detail(self.of(port)) {
-            self.known.insert(port, offered);
+    fn offer(&mut self, outlet: Outlet, offered: TypeProto) {
+        if detail(Some(&offered)) > detail(self.of(outlet)) {
+            self.known.insert(outlet, offered);
         }
     }
 
-    pub(super) fn of(&self, port: Port) -> Option<&TypeProto> {
-        self.known.get(&port)
+    pub(super) fn of(&self, outlet: Outlet) -> Option<&TypeProto> {
+        self.known.get(&outlet)
     }
 
-    pub(super) fn info(&self, port: Port) -> ValueInfoProto {
-        info(self.flat.name(port), self.of(port).cloned())
+    pub(super) fn info(&self, outlet: Outlet) -> ValueInfoProto {
+        info(self.flat.name(outlet), self.of(outlet).cloned())
     }
 
     /// An input or output as it is declared, with a better type if there is one.
-    pub(super) fn completed(&self, declared: &ValueInfoProto, port: Port) -> ValueInfoProto {
-        let is_better = detail(self.of(port)) > detail(declared.r#type.as_ref());
-        let r#type = if is_better { self.of(port) } else { declared.r#type.as_ref() };
+    pub(super) fn completed(&self, declared: &ValueInfoProto, outlet: Outlet) -> ValueInfoProto {
+        let is_better = detail(self.of(outlet)) > detail(declared.r#type.as_ref());
+        let r#type = if is_better { self.of(outlet) } else { declared.r#type.as_ref() };
         ValueInfoProto { r#type: r#type.cloned(), ..declared.clone() }
     }
 
@@ -85,14 +85,14 @@ impl<'a> Types<'a> {
         self.of((*self.flat.vertices[id].inputs.get(index)?)?)
     }
 
-    fn derive(&self, port: Port) -> Option<TypeProto> {
-        let vertex = &self.flat.vertices[port.vertex];
+    fn derive(&self, outlet: Outlet) -> Option<TypeProto> {
+        let vertex = &self.flat.vertices[outlet.vertex];
         match vertex.kind {
             Kind::Weight(weight) | Kind::Input(_, Some(weight)) => Some(of_weight(weight)),
             Kind::Input(..) => {
                 self.parameter(self.flat.scopes[vertex.scope].owner?.vertex, vertex.position)
             }
-            Kind::Node(node) => self.result(port, node),
+            Kind::Node(node) => self.result(outlet, node),
             Kind::Output(_) => None,
         }
     }
@@ -113,7 +113,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn result(&self, Port { vertex: id, slot }: Port, node: &NodeProto) -> Option<TypeProto> {
+    fn result(&self, Outlet { vertex: id, slot }: Outlet, node: &NodeProto) -> Option<TypeProto> {
         let (domain, name, "") = operator(node) else { return None };
         let rules = StandardOperator::find(domain, name)?;
         let from_body = |skipped: usize| {
@@ -141,7 +141,7 @@ impl<'a> Types<'a> {
                 let element = match rules.element {
                     ElementRule::OfInput(index) => input(index)?.elem_type(),
                     ElementRule::Always(element) => element.into(),
-                    ElementRule::CastTarget => attribute(node, "to")?.i?.try_into().ok()?,
+                    ElementRule::CastTarget => find_attribute(node, "to")?.i?.try_into().ok()?,
                     ElementRule::Unknown => return None,
                 };
                 let like = input(0).filter(|_| matches!(rules.shape, ShapeRule::OfFirst));

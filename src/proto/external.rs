@@ -9,7 +9,9 @@ use bytes::Bytes;
 use super::items::normalized;
 use super::tensor_proto::DataLocation;
 use super::walk::Tensors;
-use super::whole::{Draft, MAX_POINTER_BYTES, folder_of, io_error, refuse_lfs_pointer, reserve};
+use super::whole::{
+    MAX_POINTER_BYTES, folder_of, io_error, publish, refuse_lfs_pointer, reserve, write_beside,
+};
 use super::{ModelProto, StringStringEntryProto, TensorProto};
 use crate::error::{Result, ensure, error};
 
@@ -164,16 +166,16 @@ pub(crate) fn save(model: &ModelProto, path: &Path) -> Result<()> {
     let bytes = model.to_bytes()?;
 
     // Both files are complete before either replaces an older one.
-    let model_draft = Draft::file(path, |file| file.write_all(&bytes))?;
+    let model_draft = write_beside(path, |file| file.write_all(&bytes))?;
     if !pieces.is_empty() {
         let data_path = folder_of(path).join(location);
-        let data_draft = Draft::file(&data_path, |file| {
+        let data_draft = write_beside(&data_path, |file| {
             pieces.iter().try_for_each(|(start, items)| {
                 file.seek(SeekFrom::Start(*start))?;
                 file.write_all(items)
             })
         })?;
-        data_draft.publish(&data_path)?;
+        publish(data_draft, &data_path)?;
     }
-    model_draft.publish(path)
+    publish(model_draft, path)
 }

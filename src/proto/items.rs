@@ -122,7 +122,7 @@ pub(crate) fn pack(bits: usize, patterns: impl Iterator<Item = u64>) -> Vec<u8> 
 
 /// One item of a tensor.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Item<'a> {
+pub(crate) enum Scalar<'a> {
     Bool(bool),
     Integer(i128),
     Float(f64),
@@ -161,20 +161,20 @@ impl<'a> Items<'a> {
         (word >> (start % 8)) & (u64::MAX >> (64 - bits))
     }
 
-    pub(crate) fn get(&self, position: usize) -> Item<'a> {
+    pub(crate) fn get(&self, position: usize) -> Scalar<'a> {
         let bits = self.format.bits;
         let float = |position, bits| self.format.float(self.pattern(position, bits));
         match self.format.class {
-            Class::Text => Item::Text(&self.text[position]),
-            Class::Bool => Item::Bool(self.raw[position] != 0),
-            Class::Unsigned => Item::Integer(self.pattern(position, bits).into()),
+            Class::Text => Scalar::Text(&self.text[position]),
+            Class::Bool => Scalar::Bool(self.raw[position] != 0),
+            Class::Unsigned => Scalar::Integer(self.pattern(position, bits).into()),
             Class::Signed => {
                 let raised = (self.pattern(position, bits) << (64 - bits)) as i64;
-                Item::Integer((raised >> (64 - bits)).into())
+                Scalar::Integer((raised >> (64 - bits)).into())
             }
-            Class::Float | Class::Minifloat(..) => Item::Float(float(position, bits)),
+            Class::Float | Class::Minifloat(..) => Scalar::Float(float(position, bits)),
             Class::Complex => {
-                Item::Complex(float(2 * position, bits / 2), float(2 * position + 1, bits / 2))
+                Scalar::Complex(float(2 * position, bits / 2), float(2 * position + 1, bits / 2))
             }
         }
     }
@@ -184,14 +184,14 @@ impl<'a> Items<'a> {
         let double = matches!(self.format.data_type, DataType::Double | DataType::Complex128);
         let float = |x: f64| if double { format!("{x:?}") } else { format!("{:?}", x as f32) };
         match self.get(position) {
-            Item::Bool(item) => item.to_string(),
-            Item::Integer(item) => item.to_string(),
-            Item::Float(item) => float(item),
-            Item::Complex(real, imaginary) => {
+            Scalar::Bool(item) => item.to_string(),
+            Scalar::Integer(item) => item.to_string(),
+            Scalar::Float(item) => float(item),
+            Scalar::Complex(real, imaginary) => {
                 let sign = if imaginary.is_sign_negative() { '-' } else { '+' };
                 format!("{}{sign}{}j", float(real), float(imaginary.abs()))
             }
-            Item::Text(text) => format!("{:?}", String::from_utf8_lossy(text)),
+            Scalar::Text(text) => format!("{:?}", String::from_utf8_lossy(text)),
         }
     }
 

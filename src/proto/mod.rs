@@ -7,11 +7,14 @@
 
 pub(crate) mod external;
 pub(crate) mod file;
+pub(crate) mod flat;
 pub(crate) mod format;
 #[allow(missing_docs, clippy::all)]
 #[rustfmt::skip]
 mod generated;
 pub(crate) mod items;
+pub(crate) mod name;
+pub(crate) mod traversal;
 pub(crate) mod value;
 pub(crate) mod walk;
 pub(crate) mod whole;

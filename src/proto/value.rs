@@ -5,7 +5,7 @@ use prost::Message;
 
 use super::file::{encode, explain};
 use super::format::{Class, Format};
-use super::items::{Item, Items, pack};
+use super::items::{Items, Scalar, pack};
 use super::sequence_proto::DataType as Kind;
 use super::tensor_proto::DataType;
 use super::type_proto::Value as Type;
@@ -250,8 +250,8 @@ fn to_map(entries: &[TensorProto; 2]) -> Result<MapProto> {
     ensure!(values.format.bits % 8 == 0, Value, "a map cannot hold {}", values.format.name);
     for position in 0..keys.count {
         match keys.get(position) {
-            Item::Integer(key) => map.keys.push(key as i64),
-            Item::Text(key) => map.string_keys.push(key.into()),
+            Scalar::Integer(key) => map.keys.push(key as i64),
+            Scalar::Text(key) => map.string_keys.push(key.into()),
             _ => return Err(error!(Value, "the keys of a map cannot be {}", keys.format.name)),
         }
         let scalar =

@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use tempfile::{Builder, NamedTempFile};
 
 use crate::error::{Error, Result, ensure, error};
 
@@ -72,7 +74,7 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
         return fs::write(path, bytes).map_err(io_error);
     }
-    Draft::file(&path, |file| file.write_all(bytes))?.publish(&path)
+    publish(write_beside(&path, |file| file.write_all(bytes))?, &path)
 }
 
 /// Has `fill` write into a hidden folder, and moves the result to a new or empty folder.
@@ -80,13 +82,14 @@ pub(crate) fn write_folder(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) 
     let write = || {
         if !path.exists() {
             fs::create_dir_all(folder_of(path)).map_err(io_error)?;
-            let draft = Draft::folder(folder_of(path))?;
-            return fill(draft.path()).and_then(|()| draft.publish(path));
+            let draft = hidden().tempdir_in(folder_of(path)).map_err(io_error)?;
+            fill(draft.path())?;
+            return fs::rename(&draft, path).map(|()| drop(draft.keep())).map_err(io_error);
         }
         let is_empty = fs::read_dir(path).map_err(io_error)?.next().is_none();
         ensure!(is_empty, Io, "it holds other files; choose a new or empty folder");
         // The folder itself stays, since it may be a mount point or someone's working directory.
-        let draft = Draft::folder(path)?;
+        let draft = hidden().tempdir_in(path).map_err(io_error)?;
         fill(draft.path())?;
         let entries: io::Result<Vec<_>> = fs::read_dir(draft.path()).and_then(Iterator::collect);
         let move_up = |entry: &fs::DirEntry| fs::rename(entry.path(), path.join(entry.file_name()));
@@ -95,58 +98,29 @@ pub(crate) fn write_folder(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) 
     write().map_err(|error| error.context(format_args!("cannot write the folder {path:?}")))
 }
 
-/// A hidden file or folder, which is removed unless it is published.
-pub(crate) struct Draft(Option<PathBuf>);
-
-impl Draft {
-    /// Writes what is to replace `destination`, with the permissions of any file that is there.
-    pub(crate) fn file(
-        destination: &Path,
-        write: impl FnOnce(&mut File) -> io::Result<()>,
-    ) -> Result<Self> {
-        let (draft, mut file) =
-            Self::create(folder_of(destination), |path| File::create_new(path))?;
-        fs::metadata(destination)
-            .map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))
-            .and_then(|()| write(&mut file))
-            .and_then(|()| file.sync_all())
-            .map_err(io_error)?;
-        Ok(draft)
-    }
-
-    pub(crate) fn folder(parent: &Path) -> Result<Self> {
-        Ok(Self::create(parent, |path| fs::create_dir(path))?.0)
-    }
-
-    /// Creates something in `parent`, under a name that no other writer holds.
-    fn create<T>(parent: &Path, create: impl Fn(&Path) -> io::Result<T>) -> Result<(Self, T)> {
-        let mut attempt = 0_u64;
-        loop {
-            let path = parent.join(format!(".onnxarray-{}-{attempt}.tmp", std::process::id()));
-            match create(&path) {
-                Ok(created) => return Ok((Self(Some(path)), created)),
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
-                Err(error) => return Err(io_error(error)),
-            }
+/// Writes a hidden file that is to replace `destination`, with the permissions of any that is there.
+pub(crate) fn write_beside(
+    destination: &Path,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<NamedTempFile> {
+    let create = || {
+        // A plain temporary file would be for its owner alone.
+        let mut draft = hidden().make_in(folder_of(destination), |path| File::create_new(path))?;
+        if let Ok(existing) = fs::metadata(destination) {
+            draft.as_file().set_permissions(existing.permissions())?;
         }
-    }
-
-    pub(crate) fn path(&self) -> &Path {
-        self.0.as_deref().expect("only `publish` takes the path")
-    }
-
-    pub(crate) fn publish(mut self, destination: &Path) -> Result<()> {
-        fs::rename(self.path(), destination).map_err(io_error)?;
-        self.0 = None;
-        Ok(())
-    }
+        write(draft.as_file_mut())?;
+        draft.as_file().sync_all().map(|()| draft)
+    };
+    create().map_err(io_error)
 }
 
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if let Some(path) = &self.0 {
-            // Whatever failed first is the failure to report.
-            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
-        }
-    }
+pub(crate) fn publish(draft: NamedTempFile, destination: &Path) -> Result<()> {
+    draft.persist(destination).map(drop).map_err(|failure| io_error(failure.error))
+}
+
+fn hidden() -> Builder<'static, 'static> {
+    let mut builder = Builder::new();
+    builder.prefix(".onnxarray-").suffix(".tmp");
+    builder
 }

@@ -1,17 +1,14 @@
 //! Tensors to and from ONNX's `TensorProto`.
 
-use std::fmt::Display;
-
 use bytemuck::Pod;
 use bytes::Bytes;
-use half::f16;
 
 use super::{Tensor, allocate};
 use crate::element::{ElementType, Primitive, with_type};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::proto::TensorProto;
-use crate::proto::tensor_proto::{DataLocation, DataType};
-use crate::shape::{Extents, Shape};
+use crate::proto::items::Items;
+use crate::shape::Extents;
 
 impl Tensor {
     /// Encodes every item: text as `string_data`, and all else as `raw_data`.
@@ -34,7 +31,8 @@ impl Tensor {
 
     /// Decodes a tensor whose items are in the message. It allocates only for items that are there.
     pub(crate) fn from_proto(proto: &TensorProto) -> Result<Self> {
-        decode(proto).map_err(|error| error.context(format_args!("tensor {:?}", proto.name())))
+        decode(&Items::new(proto)?)
+            .map_err(|error| error.context(format_args!("tensor {:?}", proto.name())))
     }
 }
 
@@ -63,88 +61,34 @@ fn swap_if_big_endian(bytes: &mut [u8], width: usize) {
     }
 }
 
-fn decode(proto: &TensorProto) -> Result<Tensor> {
-    ensure!(proto.data_location() == DataLocation::Default, Model, "its items are in another file");
-    ensure!(proto.segment.is_none(), Model, "it is only a segment of a tensor");
-    let code = proto.data_type();
-    let element = ElementType::from_code(code).ok_or_else(|| match DataType::try_from(code) {
-        Ok(known) => error!(Model, "the type {} is not supported", known.as_str_name()),
-        Err(_) => error!(Model, "{code} is not the code of a type"),
-    })?;
-    let shape: Extents = (proto.dims.iter().map(|&size| usize::try_from(size)))
-        .collect::<Result<_, _>>()
-        .map_err(|_| error!(Model, "{:?} is not a shape", proto.dims))?;
-    Shape::of_extents(&shape).check_size(element.width())?;
-
-    let Some(raw) = &proto.raw_data else {
-        return from_typed_field(proto, element, &shape);
-    };
+fn decode(items: &Items) -> Result<Tensor> {
+    let element = ElementType::from_code(items.format.data_type.into())
+        .ok_or_else(|| error!(Model, "the type {} is not supported", items.format.name))?;
+    let shape: Extents = items.dims.iter().map(|&size| size as usize).collect();
     with_type!(element, T;
-        integer => from_raw::<T>(&shape, raw),
-        float => from_raw::<T>(&shape, raw),
-        bool => convert(&shape, raw, |&byte| Ok(byte != 0)),
-        text => Err(error!(Model, "text cannot be stored as raw data")),
+        integer => from_raw::<T>(&shape, &items.raw),
+        float => from_raw::<T>(&shape, &items.raw),
+        bool => from_raw::<u8>(&shape, &items.raw)?.map(|&byte: &u8| byte != 0),
+        text => {
+            let texts = items.text.iter().cloned().map(String::from_utf8).collect::<Result<_, _>>();
+            Ok(Tensor::new(&shape, texts.map_err(|cause| error!(Model, "it holds {cause}"))?))
+        },
     )
 }
 
 fn from_raw<T: Primitive + Pod>(shape: &[usize], raw: &[u8]) -> Result<Tensor> {
-    let width = size_of::<T>();
-    check_count(shape, width, raw.len(), "bytes")?;
-    let mut items = allocate(shape)?;
+    let (width, mut items) = (size_of::<T>(), allocate(shape)?);
     items.extend(raw.chunks_exact(width).map(bytemuck::pod_read_unaligned::<T>));
     swap_if_big_endian(bytemuck::cast_slice_mut(&mut items), width);
     Ok(Tensor::new(shape, items))
 }
 
-fn from_typed_field(proto: &TensorProto, element: ElementType, shape: &[usize]) -> Result<Tensor> {
-    let small = &proto.int32_data;
-    match element {
-        ElementType::Bool => convert(shape, small, |&item| Ok(item != 0)),
-        ElementType::I8 => convert(shape, small, narrow::<_, i8>),
-        ElementType::U8 => convert(shape, small, narrow::<_, u8>),
-        ElementType::I16 => convert(shape, small, narrow::<_, i16>),
-        ElementType::U16 => convert(shape, small, narrow::<_, u16>),
-        ElementType::I32 => convert(shape, small, |&item| Ok(item)),
-        ElementType::I64 => convert(shape, &proto.int64_data, |&item| Ok(item)),
-        ElementType::U32 => convert(shape, &proto.uint64_data, narrow::<_, u32>),
-        ElementType::U64 => convert(shape, &proto.uint64_data, |&item| Ok(item)),
-        ElementType::F16 => convert(shape, small, |bits| narrow(bits).map(f16::from_bits)),
-        ElementType::F32 => convert(shape, &proto.float_data, |&item| Ok(item)),
-        ElementType::F64 => convert(shape, &proto.double_data, |&item| Ok(item)),
-        ElementType::Utf8 => convert(shape, &proto.string_data, |text| {
-            String::from_utf8(text.clone()).map_err(|cause| error!(Model, "it holds {cause}"))
-        }),
-    }
-}
-
-fn convert<S, T: Primitive>(
-    shape: &[usize],
-    stored: &[S],
-    to_item: impl Fn(&S) -> Result<T>,
-) -> Result<Tensor> {
-    check_count(shape, 1, stored.len(), "items")?;
-    let mut items = allocate(shape)?;
-    for item in stored {
-        items.push(to_item(item)?);
-    }
-    Ok(Tensor::new(shape, items))
-}
-
-fn narrow<S: Copy + Display, T: Primitive + TryFrom<S>>(&item: &S) -> Result<T> {
-    T::try_from(item).map_err(|_| error!(Model, "the item {item} does not fit {}", T::ELEMENT))
-}
-
-/// Checks that a field has `per_item` entries for each item of a shape whose size is in range.
-fn check_count(shape: &[usize], per_item: usize, found: usize, unit: &str) -> Result<()> {
-    let needed = shape.iter().product::<usize>() * per_item;
-    let shape = Shape::of_extents(shape);
-    ensure!(found == needed, Model, "the shape {shape} needs {needed} {unit}, but it has {found}");
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
+    use half::f16;
+
     use super::*;
+    use crate::proto::tensor_proto::DataType;
 
     fn empty(data_type: DataType, dims: &[i64]) -> TensorProto {
         TensorProto { data_type: Some(data_type as i32), dims: dims.into(), ..Default::default() }
@@ -177,6 +121,8 @@ mod tests {
         let read = |proto| Tensor::from_proto(&proto).unwrap();
         let half = TensorProto { int32_data: vec![0x3e00], ..empty(DataType::Float16, &[]) };
         assert_eq!(read(half).items::<f16>(), [f16::from_f32(1.5)]);
+        let signed = TensorProto { int32_data: vec![-0x4200], ..empty(DataType::Float16, &[]) };
+        assert_eq!(read(signed).items::<f16>(), [f16::from_f32(-1.5)]);
         let wide = TensorProto { uint64_data: vec![1 << 31], ..empty(DataType::Uint32, &[1]) };
         assert_eq!(read(wide).items::<u32>(), [1 << 31]);
         let text = TensorProto { string_data: vec!["é\0".into()], ..empty(DataType::String, &[]) };
@@ -187,16 +133,16 @@ mod tests {
     fn malformed_tensors_name_their_fault() {
         let byte = || empty(DataType::Uint8, &[]);
         for (proto, cause) in [
-            (empty(DataType::Float, &[1 << 40]), "needs 1099511627776 items, but it has 0"),
-            (empty(DataType::Float, &[1 << 62, 1 << 62, 0]), "overflows"),
-            (empty(DataType::Float, &[-1]), "[-1] is not a shape"),
-            (empty(DataType::Bfloat16, &[0]), "BFLOAT16 is not supported"),
+            (empty(DataType::Float, &[1 << 40]), "needs 1099511627776 entries, but it has 0"),
+            (empty(DataType::Float, &[1 << 62, 1 << 62, 0]), "exceeds the limit"),
+            (empty(DataType::Float, &[-1]), "[-1] has a negative size"),
+            (empty(DataType::Bfloat16, &[0]), "bfloat16 is not supported"),
             (
                 TensorProto { raw_data: Some(vec![0; 3].into()), ..byte() },
                 "needs 1 bytes, but it has 3",
             ),
             (TensorProto { int32_data: vec![256], ..byte() }, "256 does not fit uint8"),
-            (TensorProto { data_location: Some(1), ..byte() }, "another file"),
+            (TensorProto { data_location: Some(1), ..byte() }, "is not loaded"),
             (
                 TensorProto { string_data: vec![vec![0xff]], ..empty(DataType::String, &[]) },
                 "utf-8",

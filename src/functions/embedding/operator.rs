@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Attribute;
 use crate::array::{Array, DType};
 use crate::error::{Result, ensure, error};
-use crate::graph::{PartialType, Source, Var, VarType, opset, output_type, port};
-use crate::proto::{GraphProto, NodeProto};
+use crate::graph::{Fragment, PartialType, Var, VarType, opset, output_type, port};
+use crate::proto::{GraphProto, ModelProto, NodeProto};
 use crate::shape::{Dim, Shape};
 
 /// An ONNX operator by its domain, name and attributes, which mixes freely with array code.
@@ -144,20 +144,21 @@ impl Operator {
         let graph = GraphProto {
             input: node.input.iter().filter(|name| !name.is_empty()).map(port).collect(),
             output: node.output.iter().map(port).collect(),
-            node: vec![node],
+            node: vec![node.clone()],
             ..Default::default()
         };
-        let opsets = self.version.map(|version| opset(&self.domain, version.into()));
+        let opset_import =
+            self.version.iter().map(|&own| opset(&self.domain, own.into())).collect();
+        let model = ModelProto { graph: Some(graph), opset_import, ..Default::default() };
         // A built model shows the sizes itself; the session for values knows nothing of them.
         let are_values = !vars.iter().any(Var::is_lazy);
         let known = |var| {
             let PartialType { format, shape } = PartialType::of_var(var);
             PartialType { format, shape: shape.filter(|own| are_values || own.count() == Some(0)) }
         };
-        let (opsets, inputs) = (opsets.as_slice(), &vars.iter().map(known).collect::<Vec<_>>());
-        let source = Source { name: &self.name, graph: &graph, opsets, functions: &[], inputs };
-        let fragment = source.import()?;
-        let types = self.types(&graph.node[0], &vars).map_err(here)?;
+        let fragment =
+            Fragment::import(&self.name, &model, &vars.iter().map(known).collect::<Vec<_>>())?;
+        let types = self.types(&node, &vars).map_err(here)?;
         let outputs = super::apply_fragment(&fragment, &vars, &types)?;
         for (position, (output, (_, stated))) in outputs.iter().zip(&types).enumerate() {
             let (name, found) = (self.name.escape_debug(), output.shape());

@@ -1,4 +1,4 @@
-//! Makes a [`Fragment`] of a graph: expands its functions, gathers its constants, gives each tensor
+//! Makes a [`Fragment`] of a model: expands its functions, gathers its constants, gives each tensor
 //! a name of its own, and upgrades its operators.
 //!
 //! It recurses into subgraphs and functions, to a limited depth, and never along a graph.
@@ -13,48 +13,49 @@ use super::{Fragment, Imports, Shared, Weight, catalog};
 use crate::error::{Result, ensure, error};
 use crate::graph::OPSETS;
 use crate::proto::attribute_proto::AttributeType;
+use crate::proto::flat::{
+    self, Definition, Flat, Id, Identity, Kind, MAIN, Outlet, domain, identity, operator,
+};
 use crate::proto::{
-    AttributeProto, FunctionProto, GraphProto, NodeProto, OperatorSetIdProto, TensorProto,
-    ValueInfoProto,
+    AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, OperatorSetIdProto,
+    TensorProto, ValueInfoProto,
 };
 
 const MOST_LEVELS: usize = 48;
 /// Functions that each call the next twice would otherwise fill the memory.
 const MOST_EXPANDED_NODES: usize = 1 << 20;
 
-/// A graph, and what gives its operators their meaning.
-pub(crate) struct Source<'m> {
-    pub(crate) name: &'m str,
-    pub(crate) graph: &'m GraphProto,
-    /// A domain that is not listed has whichever version the built model gets.
-    pub(crate) opsets: &'m [OperatorSetIdProto],
-    pub(crate) functions: &'m [FunctionProto],
-    /// The types of the inputs, where the graph does not declare them.
-    pub(crate) inputs: &'m [PartialType],
-}
-
-impl Source<'_> {
-    pub(crate) fn import(&self) -> Result<Shared<Fragment>> {
-        let all = self.functions.iter().flat_map(|own| &own.opset_import).chain(self.opsets);
+impl Fragment {
+    /// A domain that the model does not import has whichever version the built model gets. `inputs`
+    /// are the types of the inputs, where the model does not declare them.
+    pub(crate) fn import(
+        name: &str,
+        model: &ModelProto,
+        inputs: &[PartialType],
+    ) -> Result<Shared<Self>> {
+        let all =
+            model.functions.iter().flat_map(|own| &own.opset_import).chain(&model.opset_import);
         let stated = all.filter(|own| domain(own.domain()).is_empty()).map(|own| own.version());
         let [oldest, newest] = [*OPSETS.start(), *OPSETS.end()].map(i64::from);
         let opset = stated.fold(oldest, i64::max);
         ensure!(opset <= newest, Model, "opset {opset} is newer than the last supported, {newest}");
-        self.import_at(opset)
+        Self::import_at(opset, name, model, inputs)
     }
 
-    pub(super) fn import_at(&self, opset: i64) -> Result<Shared<Fragment>> {
-        let functions = self.functions.iter();
-        let mut importer = Importer {
-            functions: functions.map(|f| ((f.domain(), f.name(), f.overload()), f)).collect(),
-            opset,
-            ..Importer::default()
-        };
-        let mut frame = Frame { opsets: self.opsets, ..Frame::default() };
-        for (info, known) in self.graph.input.iter().zip(self.inputs) {
+    pub(super) fn import_at(
+        opset: i64,
+        name: &str,
+        model: &ModelProto,
+        inputs: &[PartialType],
+    ) -> Result<Shared<Self>> {
+        let flat = &Flat::new(model)?;
+        let callee = |&(function, scope)| (identity(function), (function, flat, scope));
+        let functions = flat.functions.iter().map(callee).collect();
+        let mut importer = Importer { functions, opset, ..Importer::default() };
+        for (info, known) in flat.graph.input.iter().zip(inputs) {
             importer.types.learn(info.name(), known.clone());
         }
-        let mut graph = importer.graph(self.graph, &mut frame)?;
+        let mut graph = importer.graph(MAIN, &mut Frame::new(flat, &model.opset_import))?;
         importer.widen_outputs(&mut graph);
         let input_types = graph.input.iter().map(|info| importer.types.of(info.name())).collect();
         let Importer { weights, imports, is_random, is_versioned, .. } = importer;
@@ -69,8 +70,8 @@ impl Source<'_> {
             hasher.update(&super::opset(domain, version).encode_length_delimited_to_vec());
         }
         let names = |ports: Vec<ValueInfoProto>| ports.into_iter().filter_map(|p| p.name).collect();
-        Ok(Shared::new(Fragment {
-            name: self.name.into(),
+        Ok(Shared::new(Self {
+            name: name.into(),
             inputs: names(graph.input),
             input_types,
             outputs: names(graph.output),
@@ -84,37 +85,35 @@ impl Source<'_> {
     }
 }
 
-/// The default domain has two names.
-fn domain(name: &str) -> &str {
-    if name == "ai.onnx" { "" } else { name }
-}
+/// A function, with its model and its scope in that.
+type Callee<'m> = (&'m FunctionProto, &'m Flat<'m>, usize);
 
-/// The graph, or one call of a function.
-#[derive(Default)]
+/// The main graph, or one call of a function.
 struct Frame<'m> {
+    flat: &'m Flat<'m>,
     opsets: &'m [OperatorSetIdProto],
     /// The attributes of the call, which are already imported, and the function's defaults.
     given: Vec<AttributeProto>,
     defaults: &'m [AttributeProto],
-    /// The new name of each tensor, for each open graph from the outside in.
-    scopes: Vec<FxHashMap<&'m str, String>>,
+    /// The new name of each tensor.
+    names: FxHashMap<Outlet, String>,
 }
 
 impl<'m> Frame<'m> {
-    fn define(&mut self, old: &'m str, new: String) {
-        self.scopes.last_mut().expect("a graph is open").insert(old, new);
+    fn new(flat: &'m Flat<'m>, opsets: &'m [OperatorSetIdProto]) -> Self {
+        Self { flat, opsets, given: Vec::new(), defaults: &[], names: FxHashMap::default() }
     }
 
-    fn resolve(&self, old: &str) -> Result<String> {
-        let new = self.scopes.iter().rev().find_map(|scope| scope.get(old)).cloned();
-        new.or(old.is_empty().then(String::new))
-            .ok_or_else(|| error!(Model, "nothing defines {old:?} before it is used"))
+    /// The new names of what a vertex reads. One that is left out is empty.
+    fn inputs(&self, id: Id) -> impl Iterator<Item = String> {
+        let name = |input: &Option<Outlet>| input.map(|outlet| self.names[&outlet].clone());
+        self.flat.vertices[id].inputs.iter().map(move |input| name(input).unwrap_or_default())
     }
 }
 
 #[derive(Default)]
 pub(super) struct Importer<'m> {
-    functions: FxHashMap<(&'m str, &'m str, &'m str), &'m FunctionProto>,
+    functions: FxHashMap<Identity<'m>, Callee<'m>>,
     /// The opset that operators are upgraded to.
     pub(super) opset: i64,
     /// Each name in use, and how often it was asked for again.
@@ -129,7 +128,7 @@ pub(super) struct Importer<'m> {
     expanded_nodes: usize,
 }
 
-impl<'m> Importer<'m> {
+impl Importer<'_> {
     pub(super) fn fresh(&mut self, wish: &str) -> String {
         let mut name = wish.to_owned();
         while let Some(repeats) = self.taken.get_mut(&name) {
@@ -154,61 +153,72 @@ impl<'m> Importer<'m> {
         Ok(name)
     }
 
-    fn enter(&mut self, frame: &mut Frame<'m>) -> Result<()> {
+    /// Adds the constants and nodes of a scope whose inputs are named, and returns its outputs' names.
+    fn scope(
+        &mut self,
+        scope: usize,
+        frame: &mut Frame,
+        nodes: &mut Vec<NodeProto>,
+    ) -> Result<Vec<String>> {
         self.levels += 1;
-        frame.scopes.push(FxHashMap::default());
         ensure!(
             self.levels <= MOST_LEVELS,
             Model,
-            "a function calls itself, or functions and subgraphs nest more than {MOST_LEVELS} deep"
+            "functions and subgraphs nest more than {MOST_LEVELS} deep"
         );
-        Ok(())
+        let flat = frame.flat;
+        for &id in &flat.scopes[scope].members {
+            if let Some(weight) = flat.vertices[id].weight() {
+                frame.names.insert(id.into(), self.initializer(weight, nodes)?);
+            } else if let Kind::Node(node) = flat.vertices[id].kind {
+                self.node(id, node, frame, nodes)?;
+            }
+        }
+        self.levels -= 1;
+        Ok(flat.scopes[scope].outputs.iter().flat_map(|&id| frame.inputs(id)).collect())
     }
 
-    fn graph(&mut self, graph: &'m GraphProto, frame: &mut Frame<'m>) -> Result<GraphProto> {
-        self.enter(frame)?;
+    fn initializer(&mut self, weight: flat::Weight, nodes: &mut Vec<NodeProto>) -> Result<String> {
+        let sparse = match weight {
+            flat::Weight::Dense(tensor) => return self.weight(tensor.name(), tensor.clone()),
+            flat::Weight::Sparse(sparse) => sparse,
+        };
+        let name = self.fresh(weight.name());
+        let value = AttributeProto {
+            sparse_tensor: Some(sparse.clone()),
+            ..super::attribute("sparse_value", AttributeType::SparseTensor)
+        };
+        nodes.push(NodeProto { attribute: vec![value], ..plain_node("Constant", &[], &name) });
+        Ok(name)
+    }
+
+    fn graph(&mut self, scope: usize, frame: &mut Frame) -> Result<GraphProto> {
+        let own = &frame.flat.scopes[scope];
+        let Definition::Graph(graph) = own.definition else { unreachable!("a body is a graph") };
         let typed = |name: String, old: &ValueInfoProto| {
             let mut kind = old.r#type.clone();
             kind.iter_mut().for_each(forget_names);
             ValueInfoProto { r#type: kind, ..port(name) }
         };
         let mut new = GraphProto { name: graph.name.clone(), ..Default::default() };
-        for old in &graph.input {
+        for (old, &id) in graph.input.iter().zip(&own.inputs) {
             let name = self.fresh(old.name());
             self.types.learn(&name, PartialType::declared(old));
             new.input.push(typed(name.clone(), old));
-            frame.define(old.name(), name);
+            frame.names.insert(id.into(), name);
         }
-        for tensor in &graph.initializer {
-            frame.define(tensor.name(), self.weight(tensor.name(), tensor.clone())?);
-        }
-        for sparse in &graph.sparse_initializer {
-            let old = sparse.values.as_ref().map_or("", TensorProto::name);
-            let name = self.fresh(old);
-            let value = AttributeProto {
-                sparse_tensor: Some(sparse.clone()),
-                ..super::attribute("sparse_value", AttributeType::SparseTensor)
-            };
-            new.node
-                .push(NodeProto { attribute: vec![value], ..plain_node("Constant", &[], &name) });
-            frame.define(old, name);
-        }
-        graph.node.iter().try_for_each(|node| self.node(node, frame, &mut new.node))?;
+        let outputs = self.scope(scope, frame, &mut new.node)?;
         // Each output needs a node of its own within the graph.
-        let mut own: FxHashSet<_> =
+        let mut computed: FxHashSet<_> =
             new.node.iter().flat_map(|node| &node.output).cloned().collect();
-        for old in &graph.output {
-            ensure!(!old.name().is_empty(), Model, "an output has no name");
-            let mut name = frame.resolve(old.name())?;
-            if !own.remove(&name) {
+        for (old, mut name) in graph.output.iter().zip(outputs) {
+            if !computed.remove(&name) {
                 let copy = self.fresh(old.name());
                 new.node.push(plain_node("Identity", &[&name], &copy));
                 name = copy;
             }
             new.output.push(typed(name, old));
         }
-        frame.scopes.pop();
-        self.levels -= 1;
         Ok(new)
     }
 
@@ -227,39 +237,39 @@ impl<'m> Importer<'m> {
 
     fn node(
         &mut self,
-        old: &'m NodeProto,
-        frame: &mut Frame<'m>,
+        id: Id,
+        old: &NodeProto,
+        frame: &mut Frame,
         nodes: &mut Vec<NodeProto>,
     ) -> Result<()> {
         let domain = domain(old.domain());
         let mut node = NodeProto {
             op_type: old.op_type.clone(),
             domain: (!domain.is_empty()).then(|| domain.into()),
-            input: old.input.iter().map(|name| frame.resolve(name)).collect::<Result<_>>()?,
+            input: frame.inputs(id).collect(),
             ..Default::default()
         };
         for attribute in &old.attribute {
-            node.attribute.extend(self.attribute(attribute, frame)?);
+            node.attribute.extend(self.attribute(id, attribute, frame)?);
         }
-        let function = self.functions.get(&(old.domain(), old.op_type(), old.overload())).copied();
-        let outputs = if let Some(function) = function {
-            self.expand(function, node, nodes)?
+        let callee: Option<Callee> = self.functions.get(&operator(old)).copied();
+        let outputs = if let Some(callee) = callee {
+            self.expand(callee, node, nodes)?
         } else if let (Some(tensor), [name]) = (constant_of(&node)?, &old.output[..]) {
             vec![self.weight(name, tensor)?]
         } else {
             let fresh = |old: &String| if old.is_empty() { String::new() } else { self.fresh(old) };
             node.output = old.output.iter().map(fresh).collect();
-            let import = frame.opsets.iter().find(|own| self::domain(own.domain()) == domain);
+            let import = frame.opsets.iter().find(|own| flat::domain(own.domain()) == domain);
             let outputs = node.output.clone();
             self.operator(node, import.map(OperatorSetIdProto::version), nodes)
                 .map_err(|error| error.context(old.op_type().escape_debug()))?;
             outputs
         };
-        old.output.iter().zip(outputs).for_each(|(old, new)| {
-            if !old.is_empty() {
-                frame.define(old, new);
-            }
-        });
+        for outlet in frame.flat.results(id) {
+            let absent = || error!(Model, "{} has too many outputs", frame.flat.locate(id));
+            frame.names.insert(outlet, outputs.get(outlet.slot).ok_or_else(absent)?.clone());
+        }
         Ok(())
     }
 
@@ -299,29 +309,37 @@ impl<'m> Importer<'m> {
     /// Nothing, if it refers to an attribute that the call leaves out and that has no default.
     fn attribute(
         &mut self,
-        old: &'m AttributeProto,
-        frame: &mut Frame<'m>,
+        id: Id,
+        old: &AttributeProto,
+        frame: &mut Frame,
     ) -> Result<Option<AttributeProto>> {
-        let named = |own: AttributeProto| Some(AttributeProto { name: old.name.clone(), ..own });
+        let named = |own: AttributeProto| AttributeProto { name: old.name.clone(), ..own };
         let is_meant = |own: &&AttributeProto| own.name() == old.ref_attr_name();
-        let source = match (frame.given.iter().find(is_meant), frame.defaults.iter().find(is_meant))
-        {
-            _ if old.ref_attr_name().is_empty() => old,
-            (Some(given), _) => {
-                self.count_copies(
-                    given.g.iter().chain(&given.graphs).flat_map(|graph| &graph.node),
-                )?;
-                return Ok(named(given.clone()));
+        if old.ref_attr_name().is_empty() {
+            let (flat, mut new) = (frame.flat, old.clone());
+            let is_within = |&&body: &&usize| {
+                flat.scopes[body].owner.is_some_and(|owner| owner.attribute == old.name())
+            };
+            let bodies = flat.vertices[id].bodies.iter().filter(is_within);
+            for (graph, &body) in new.g.iter_mut().chain(&mut new.graphs).zip(bodies) {
+                *graph = self.graph(body, frame)?;
             }
-            (None, Some(default)) => default,
-            (None, None) => return Ok(None),
-        };
-        let mut new = source.clone();
-        let graphs = source.g.iter().chain(&source.graphs);
-        for (old, new) in graphs.zip(new.g.iter_mut().chain(&mut new.graphs)) {
-            *new = self.graph(old, frame)?;
+            return Ok(Some(new));
         }
-        Ok(named(new))
+        if let Some(given) = frame.given.iter().find(is_meant) {
+            self.count_copies(given.g.iter().chain(&given.graphs).flat_map(|graph| &graph.node))?;
+            return Ok(Some(named(given.clone())));
+        }
+        let Some(mut default) = frame.defaults.iter().find(is_meant).cloned() else {
+            return Ok(None);
+        };
+        // A default is outside of every scope, so a graph in it is a model of its own.
+        for graph in default.g.iter_mut().chain(&mut default.graphs) {
+            self.count_copies(&graph.node)?;
+            let model = ModelProto { graph: Some(std::mem::take(graph)), ..Default::default() };
+            *graph = self.graph(MAIN, &mut Frame::new(&Flat::new(&model)?, frame.opsets))?;
+        }
+        Ok(Some(named(default)))
     }
 
     fn count_copies<'a>(&mut self, nodes: impl IntoIterator<Item = &'a NodeProto>) -> Result<()> {
@@ -337,24 +355,15 @@ impl<'m> Importer<'m> {
     /// Adds the nodes of a function, and returns the names of its outputs.
     fn expand(
         &mut self,
-        function: &'m FunctionProto,
+        (function, flat, scope): Callee,
         call: NodeProto,
         nodes: &mut Vec<NodeProto>,
     ) -> Result<Vec<String>> {
         self.count_copies(&function.node)?;
-        let mut frame = Frame {
-            opsets: &function.opset_import,
-            given: call.attribute,
-            defaults: &function.attribute_proto,
-            scopes: Vec::new(),
-        };
-        self.enter(&mut frame)?;
-        let mut arguments = call.input.into_iter();
-        for name in &function.input {
-            frame.define(name, arguments.next().unwrap_or_default());
-        }
-        function.node.iter().try_for_each(|node| self.node(node, &mut frame, nodes))?;
-        self.levels -= 1;
-        function.output.iter().map(|name| frame.resolve(name)).collect()
+        let (given, defaults) = (call.attribute, &function.attribute_proto);
+        let mut frame = Frame { given, defaults, ..Frame::new(flat, &function.opset_import) };
+        let arguments = call.input.into_iter().chain(std::iter::repeat(String::new()));
+        frame.names.extend(flat.scopes[scope].inputs.iter().map(|&id| id.into()).zip(arguments));
+        self.scope(scope, &mut frame, nodes)
     }
 }

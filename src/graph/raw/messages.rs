@@ -43,10 +43,6 @@ pub(super) fn cast(input: &str, to: DataType, output: &str) -> NodeProto {
     NodeProto { attribute: vec![int("to", to as i64)], ..plain_node("Cast", &[input], output) }
 }
 
-pub(super) fn find<'a>(node: &'a NodeProto, name: &str) -> Option<&'a AttributeProto> {
-    node.attribute.iter().find(|attribute| attribute.name() == name)
-}
-
 /// A node, and those of its subgraphs at any depth.
 pub(super) fn nested(node: &NodeProto) -> Vec<&NodeProto> {
     let (mut nodes, mut next) = (vec![node], 0);

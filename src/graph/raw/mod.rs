@@ -19,9 +19,8 @@ use super::control::Shared;
 use super::{Op, Var, VarType};
 use crate::element::ElementType;
 use crate::error::{Result, ensure};
-use crate::proto::{GraphProto, NodeProto, TensorProto};
+use crate::proto::{GraphProto, ModelProto, NodeProto, TensorProto};
 pub(crate) use catalog::{ElementRule, OPSETS, ShapeRule, StandardOperator};
-pub(crate) use import::Source;
 pub(crate) use messages::{attribute, opset, port, subgraphs_mut};
 pub(crate) use types::{PartialType, output_type};
 
@@ -88,16 +87,10 @@ impl Fragment {
             ..Default::default()
         };
         let others = self.imports.versions().filter(|(domain, _)| !domain.is_empty());
-        let opsets: Vec<_> =
+        let opset_import =
             [("", from)].into_iter().chain(others).map(|(domain, v)| opset(domain, v)).collect();
-        let source = Source {
-            name: &self.name,
-            graph: &graph,
-            opsets: &opsets,
-            functions: &[],
-            inputs: &self.input_types,
-        };
-        source.import_at(to.into()).map(Some)
+        let model = ModelProto { graph: Some(graph), opset_import, ..Default::default() };
+        Self::import_at(to.into(), &self.name, &model, &self.input_types).map(Some)
     }
 
     /// Whether it is computed, and not recorded, on some inputs.

@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::Fragment;
 use super::catalog::{ElementRule, ShapeRule, StandardOperator};
-use super::messages::find;
 use crate::element::ElementType;
 use crate::error::Result;
 use crate::graph::{Var, VarType};
+use crate::proto::flat::find_attribute;
 use crate::proto::format::Format;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::{NodeProto, TensorProto, ValueInfoProto, type_proto};
@@ -112,7 +112,7 @@ fn infer(node: &NodeProto, inputs: &[PartialType]) -> Result<Vec<PartialType>> {
         ElementRule::OfInput(position) => inputs.get(position).and_then(|input| input.format),
         ElementRule::Always(data_type) => Format::of(data_type.into()).ok(),
         ElementRule::CastTarget => {
-            find(node, "to").and_then(|to| Format::of(to.i().try_into().ok()?).ok())
+            find_attribute(node, "to").and_then(|to| Format::of(to.i().try_into().ok()?).ok())
         }
         ElementRule::Unknown => None,
     };
@@ -146,7 +146,7 @@ fn infer(node: &NodeProto, inputs: &[PartialType]) -> Result<Vec<PartialType>> {
 /// It covers what usually leads up to a Softmax, whose upgrade is shorter for a known rank.
 fn output_rank(node: &NodeProto, rule: ShapeRule, inputs: &[PartialType]) -> Option<usize> {
     let ranks = || inputs.iter().map(PartialType::rank);
-    let length = |name| find(node, name).map(|list| list.ints.len());
+    let length = |name| find_attribute(node, name).map(|list| list.ints.len());
     match (rule, node.op_type()) {
         (_, "MatMul") if ranks().all(|rank| rank >= Some(2)) => ranks().max()?,
         (_, "Transpose") => length("perm").or(inputs[0].rank()),

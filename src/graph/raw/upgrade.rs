@@ -2,9 +2,10 @@
 
 use super::catalog::{ML, is_among};
 use super::import::Importer;
-use super::messages::{attribute, cast, find, int, plain_node};
+use super::messages::{attribute, cast, int, plain_node};
 use crate::error::{Result, ensure, error};
 use crate::proto::attribute_proto::AttributeType;
+use crate::proto::flat::find_attribute;
 use crate::proto::format::Class;
 use crate::proto::tensor_proto::DataType;
 use crate::proto::{AttributeProto, NodeProto};
@@ -144,7 +145,8 @@ impl Importer<'_> {
                     node.output.truncate(1);
                 }
                 Change::ResizeInputs => {
-                    let mode = find(&node, "coordinate_transformation_mode").map(|mode| mode.s());
+                    let mode = find_attribute(&node, "coordinate_transformation_mode")
+                        .map(|mode| mode.s());
                     if mode == Some(b"tf_half_pixel_for_nn") {
                         return Err(refusal("the mode tf_half_pixel_for_nn"));
                     }
@@ -243,7 +245,7 @@ impl Importer<'_> {
 fn pair_classes(node: &mut NodeProto) -> Result<()> {
     let Some(classes) = take(node, "classes_strings") else { return Ok(()) };
     let [to_number, to_text] =
-        ["default_int64", "default_string"].map(|own| find(node, own).is_some());
+        ["default_int64", "default_string"].map(|own| find_attribute(node, own).is_some());
     ensure!(
         to_number != to_text,
         Model,

@@ -8,7 +8,6 @@ use std::collections::HashMap;
 use std::fmt;
 
 use super::deviation::{Deviation, Tolerance, Widths};
-use super::flat::{Flat, Port};
 use super::given::Ends;
 use super::inputs::Inputs;
 use super::run::Runner;
@@ -17,6 +16,7 @@ use super::types::info;
 use super::values::NamedValue;
 use crate::error::Result;
 use crate::proto::ModelProto;
+use crate::proto::flat::{Flat, Outlet};
 use crate::proto::value::Value;
 use crate::runtime::SessionOptions;
 
@@ -55,8 +55,8 @@ pub struct ComparedValue {
 }
 
 impl ComparedValue {
-    fn new(flat: &Flat, port: Port, deviation: Deviation) -> Self {
-        Self { name: flat.name(port).into(), node: flat.describe(port.vertex), deviation }
+    fn new(flat: &Flat, outlet: Outlet, deviation: Deviation) -> Self {
+        Self { name: flat.name(outlet).into(), node: flat.describe(outlet.vertex), deviation }
     }
 }
 
@@ -101,7 +101,8 @@ pub fn compare(
     let pairs = pairs::values(&a, &b)?;
     let trial = Trial { sides, tolerance };
     let run = || {
-        let mut values = trial.measure(&pairs.paired, |side, ports| side.with_outputs(ports))?;
+        let mut values =
+            trial.measure(&pairs.paired, |side, outlets| side.with_outputs(outlets))?;
         let is_close = |values: &[ComparedValue]| values.iter().all(|value| value.deviation.close);
         let hidden =
             if is_close(&values) { search::hidden_divergence(&trial, &pairs)? } else { Vec::new() };
@@ -124,12 +125,12 @@ struct Side<'a> {
 }
 
 impl Side<'_> {
-    /// The values of some ports, from the whole model with those as further outputs.
-    fn with_outputs(&self, ports: &[Port]) -> Result<Vec<Value>> {
+    /// The values of some outlets, from the whole model with those as further outputs.
+    fn with_outputs(&self, outlets: &[Outlet]) -> Result<Vec<Value>> {
         let mut model = self.flat.model.clone();
         let (ends, outputs) =
             (Ends::outputs(self.flat.graph), &mut model.graph.get_or_insert_default().output);
-        let names: Vec<_> = ports.iter().map(|&port| self.flat.name(port)).collect();
+        let names: Vec<_> = outlets.iter().map(|&outlet| self.flat.name(outlet)).collect();
         let new: indexmap::IndexSet<_> =
             names.iter().filter(|&&name| !ends.all.contains_key(name)).collect();
         outputs.extend(new.into_iter().map(|name| info(name, None)));
@@ -153,8 +154,8 @@ impl Trial<'_> {
     /// Has each side compute its half of the pairs, and compares the results.
     fn measure(
         &self,
-        pairs: &[[Port; 2]],
-        compute: impl Fn(&Side, &[Port]) -> Result<Vec<Value>>,
+        pairs: &[[Outlet; 2]],
+        compute: impl Fn(&Side, &[Outlet]) -> Result<Vec<Value>>,
     ) -> Result<Vec<ComparedValue>> {
         let half = |index: usize| {
             compute(&self.sides[index], &pairs.iter().map(|pair| pair[index]).collect::<Vec<_>>())

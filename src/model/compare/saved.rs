@@ -6,12 +6,12 @@ use std::path::Path;
 use super::{ComparedValue, Comparison, Side};
 use crate::error::{Result, ensure};
 use crate::model::deviation::{Deviation, Tolerance, Widths};
-use crate::model::flat::{Flat, MAIN};
 use crate::model::given::{Ends, Given};
 use crate::model::inputs::Inputs;
 use crate::model::types::Types;
 use crate::model::values::{NamedValue, ValueFile, entries, holds_value, stem};
 use crate::proto::ModelProto;
+use crate::proto::flat::{Flat, MAIN};
 use crate::runtime::SessionOptions;
 
 /// Runs a model and compares its values with the `.pb` and `.npy` files in a folder. The values
@@ -54,21 +54,21 @@ pub fn compare_saved(
         // A stored name that the model lacks marks a foreign value, whatever the file's number.
         let stored = file.stored_name();
         let name = stored.as_deref().or(numbered).unwrap_or(stem(&path));
-        let Some(port) = flat.resolve(MAIN, name) else {
+        let Some(outlet) = flat.resolve(MAIN, name) else {
             unmatched.push(path.file_name().unwrap_or_default().to_string_lossy().into());
             continue;
         };
-        let value = file.read(types.of(port))?.value;
+        let value = file.read(types.of(outlet))?.value;
         if sources.all.contains_key(name) {
             given.entry(name.into()).or_insert(value);
         } else {
-            ensure!(saved.insert(port, value).is_none(), Io, "{folder:?} holds {name:?} twice");
+            ensure!(saved.insert(outlet, value).is_none(), Io, "{folder:?} holds {name:?} twice");
         }
     }
-    let ports = flat.main().members.iter().flat_map(|&id| flat.results(id));
-    let ports: Vec<_> = ports.filter(|port| saved.contains_key(port)).collect();
+    let outlets = flat.main().members.iter().flat_map(|&id| flat.results(id));
+    let outlets: Vec<_> = outlets.filter(|outlet| saved.contains_key(outlet)).collect();
     ensure!(
-        !ports.is_empty(),
+        !outlets.is_empty(),
         Io,
         "no .pb or .npy file in {folder:?} is for a value that the model computes"
     );
@@ -76,10 +76,10 @@ pub fn compare_saved(
     let given = given.into_iter().map(|(name, value)| Given::Value(NamedValue::new(name, value)));
     let inputs = Inputs { given: given.collect(), ..inputs.clone() };
     let side = Side { flat: &flat, options, inputs: inputs.resolve(&sources)? };
-    let computed = side.with_outputs(&ports).map_err(|error| inputs.advise(error))?;
-    let values = ports.iter().zip(computed).map(|(&port, expected)| {
-        let deviation = Deviation::between(&expected, &saved[&port], tolerance, Widths::Any)?;
-        Ok(ComparedValue::new(&flat, port, deviation))
+    let computed = side.with_outputs(&outlets).map_err(|error| inputs.advise(error))?;
+    let values = outlets.iter().zip(computed).map(|(&outlet, expected)| {
+        let deviation = Deviation::between(&expected, &saved[&outlet], tolerance, Widths::Any)?;
+        Ok(ComparedValue::new(&flat, outlet, deviation))
     });
     Ok(Comparison::new(values.collect::<Result<_>>()?, unmatched, false))
 }

@@ -1,7 +1,7 @@
 //! How much editing it takes to make the surroundings of two vertices alike.
 
 use super::side::{LOOKAHEAD, Side};
-use crate::model::flat::Id;
+use crate::proto::flat::Id;
 
 pub(super) type Cost = usize;
 

@@ -7,8 +7,8 @@ use prost::Message;
 use super::report::{attribute_changes, changed};
 use super::{Difference, DifferenceKind as Change};
 use crate::error::Result;
-use crate::model::flat::{Flat, domain, identity};
 use crate::model::show::Name;
+use crate::proto::flat::{Flat, domain, identity};
 use crate::proto::{FunctionProto, ModelProto, OperatorSetIdProto};
 
 /// Each key with what the two tables have for it.

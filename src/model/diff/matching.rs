@@ -10,7 +10,7 @@ use std::mem::discriminant;
 
 use super::cost::{BUDGET, Cost, EDIT, cost, detour};
 use super::side::{LOOKAHEAD, Side};
-use crate::model::flat::{Id, MAIN, identity};
+use crate::proto::flat::{Id, MAIN, identity};
 
 /// How many added or removed vertices in a row are looked through.
 const REACH: usize = 16;

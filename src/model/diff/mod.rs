@@ -8,10 +8,10 @@ mod side;
 
 use std::fmt;
 
-use super::flat::Flat;
 use super::show::counted;
 use crate::error::Result;
 use crate::proto::ModelProto;
+use crate::proto::flat::Flat;
 use matching::{Matching, Trust};
 use side::Side;
 

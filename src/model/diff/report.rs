@@ -7,9 +7,9 @@ use super::side::Side;
 use super::{Difference, DifferenceKind as Change};
 use crate::error::Result;
 use crate::model::deviation::describe_change;
-use crate::model::flat::{Flat, Id, Kind, MAIN, Port, Weight, operator};
 use crate::model::normal;
 use crate::model::show::{self, Name, join};
+use crate::proto::flat::{Flat, Id, Kind, MAIN, Outlet, Weight, operator};
 use crate::proto::items::Items;
 use crate::proto::{AttributeProto, NodeProto};
 
@@ -139,8 +139,8 @@ impl Report<'_> {
 
     fn wiring(&mut self, x: Id, y: Id) {
         let (ours, theirs) = (&self.a.vertices[x].inputs, &self.b.vertices[y].inputs);
-        let name = |flat: &Flat, input: Option<&Option<Port>>| match input {
-            Some(Some(port)) => format!("{:?}", flat.name(*port)),
+        let name = |flat: &Flat, input: Option<&Option<Outlet>>| match input {
+            Some(Some(outlet)) => format!("{:?}", flat.name(*outlet)),
             Some(None) => "left out".into(),
             None => "absent".into(),
         };
@@ -159,13 +159,13 @@ impl Report<'_> {
     }
 
     /// Whether two inputs read corresponding values, or would but for added and removed nodes.
-    fn leads_to_same(&self, ours: Port, theirs: Port) -> bool {
+    fn leads_to_same(&self, ours: Outlet, theirs: Outlet) -> bool {
         let Matching { forward, backward } = self.matching;
-        let is_node = |flat: &Flat, port: Port| flat.vertices[port.vertex].node().is_some();
+        let is_node = |flat: &Flat, outlet: Outlet| flat.vertices[outlet.vertex].node().is_some();
         match (forward[ours.vertex], backward[theirs.vertex]) {
-            (Some(vertex), Some(_)) => Port { vertex, ..ours } == theirs,
-            (Some(vertex), None) => reaches(self.b, backward, theirs, Port { vertex, ..ours }),
-            (None, Some(vertex)) => reaches(self.a, forward, ours, Port { vertex, ..theirs }),
+            (Some(vertex), Some(_)) => Outlet { vertex, ..ours } == theirs,
+            (Some(vertex), None) => reaches(self.b, backward, theirs, Outlet { vertex, ..ours }),
+            (None, Some(vertex)) => reaches(self.a, forward, ours, Outlet { vertex, ..theirs }),
             (None, None) => is_node(self.a, ours) || is_node(self.b, theirs),
         }
     }
@@ -193,16 +193,16 @@ impl Report<'_> {
 }
 
 /// Whether `target` is upstream of `start`, through nodes without partners. A long way counts.
-fn reaches(flat: &Flat, partners: &[Option<Id>], start: Port, target: Port) -> bool {
-    let (mut ports, mut next) = (vec![start], 0);
-    while let Some(&port) = ports.get(next) {
-        if port == target || ports.len() > DETOUR {
+fn reaches(flat: &Flat, partners: &[Option<Id>], start: Outlet, target: Outlet) -> bool {
+    let (mut outlets, mut next) = (vec![start], 0);
+    while let Some(&outlet) = outlets.get(next) {
+        if outlet == target || outlets.len() > DETOUR {
             return true;
         }
-        if partners[port.vertex].is_none() {
-            let vertex = &flat.vertices[port.vertex];
+        if partners[outlet.vertex].is_none() {
+            let vertex = &flat.vertices[outlet.vertex];
             let captured = vertex.bodies.iter().flat_map(|&body| &flat.scopes[body].captures);
-            ports.extend(vertex.inputs.iter().flatten().chain(captured).take(DETOUR));
+            outlets.extend(vertex.inputs.iter().flatten().chain(captured).take(DETOUR));
         }
         next += 1;
     }

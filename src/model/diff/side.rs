@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use crate::error::Result;
-use crate::model::flat::{Flat, Id};
-use crate::model::label::{Digest, Label, labels};
+use crate::model::label::{Label, StableHash, labels};
 use crate::model::rank::{canonical_order, operands, with_inputs};
+use crate::proto::flat::{Flat, Id};
 
 /// How many steps upstream a vertex's surroundings reach.
 pub(super) const LOOKAHEAD: usize = 6;
@@ -31,7 +31,7 @@ impl<'a> Side<'a> {
         let (order, count) = (canonical_order(flat, &labels), labels.len());
         let widen = |hashes: &[u64]| -> Vec<u64> {
             (0..count)
-                .map(|id| with_inputs(Digest(labels[id].content), flat, id, hashes).0)
+                .map(|id| with_inputs(StableHash(labels[id].content), flat, id, hashes).0)
                 .collect()
         };
         let mut near = vec![labels.iter().map(|label| label.content).collect::<Vec<_>>()];
@@ -40,7 +40,7 @@ impl<'a> Side<'a> {
         let (mut deep, mut uses) = (vec![0; count], vec![0; count]);
         let mut owners = HashMap::with_capacity(2 * count);
         for &id in &flat.order {
-            let upstream = with_inputs(Digest::default(), flat, id, &deep);
+            let upstream = with_inputs(StableHash::default(), flat, id, &deep);
             let in_bodies = operands(flat, id).skip(flat.vertices[id].sources().count());
             deep[id] = upstream.with(labels[id].content).with_all(in_bodies.map(|id| deep[id])).0;
             flat.vertices[id].sources().for_each(|source| uses[source] += 1);

@@ -7,10 +7,10 @@ mod svg;
 
 use std::path::Path;
 
-use super::flat::Flat;
 use super::values::has_extension;
 use crate::error::{Result, ensure, error};
 use crate::proto::ModelProto;
+use crate::proto::flat::Flat;
 use crate::proto::whole::write_whole;
 use sheet::Sheet;
 

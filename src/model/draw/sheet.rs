@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::flat::{Flat, Id, Kind, MAIN, Port, Weight};
 use crate::model::normal;
 use crate::model::show::{self, Name};
 use crate::model::types::Types;
+use crate::proto::flat::{Flat, Id, Kind, MAIN, Outlet, Weight};
 
 /// The most characters in a line.
 const LINE_LENGTH: usize = 44;
@@ -120,22 +120,23 @@ impl Artist<'_> {
     fn sheet(&self, title: &str, scope: usize) -> Sheet {
         let (flat, mut cards, mut links) = (self.flat, Vec::new(), Vec::new());
         let mut captured = HashMap::new();
-        for &port in
-            flat.scopes[scope].captures.iter().filter(|port| self.folded(port.vertex).is_none())
+        for &outlet in
+            flat.scopes[scope].captures.iter().filter(|outlet| self.folded(outlet.vertex).is_none())
         {
-            captured.insert(port, cards.len());
-            cards.push(self.end(port, "outer value", PLAIN));
+            captured.insert(outlet, cards.len());
+            cards.push(self.end(outlet, "outer value", PLAIN));
         }
         let mut places = HashMap::new();
         for &id in flat.scopes[scope].members.iter().filter(|&&id| self.folded(id).is_none()) {
             let (vertex, to) = (&flat.vertices[id], cards.len());
-            let place = |port: &Port| captured.get(port).or(places.get(&port.vertex)).copied();
+            let place =
+                |outlet: &Outlet| captured.get(outlet).or(places.get(&outlet.vertex)).copied();
             let mut arrows = indexmap::IndexMap::<usize, Vec<usize>>::new();
             for (index, from) in vertex
                 .inputs
                 .iter()
                 .enumerate()
-                .filter_map(|(at, port)| Some((at, place(port.as_ref()?)?)))
+                .filter_map(|(at, outlet)| Some((at, place(outlet.as_ref()?)?)))
             {
                 arrows.entry(from).or_default().push(index);
             }
@@ -156,20 +157,20 @@ impl Artist<'_> {
         Sheet { title: abridge(&Name(title).to_string(), LINE_LENGTH), cards, links }
     }
 
-    fn short_name(&self, port: Port, length: usize) -> String {
-        abridge(&Name(self.flat.name(port)).to_string(), length)
+    fn short_name(&self, outlet: Outlet, length: usize) -> String {
+        abridge(&Name(self.flat.name(outlet)).to_string(), length)
     }
 
-    fn type_of(&self, port: Port) -> Option<String> {
-        self.types.of(port).map(|known| show::value_type(Some(known)))
+    fn type_of(&self, outlet: Outlet) -> Option<String> {
+        self.types.of(outlet).map(|known| show::value_type(Some(known)))
     }
 
-    fn end(&self, port: Port, role: &str, color: &'static str) -> Card {
+    fn end(&self, outlet: Outlet, role: &str, color: &'static str) -> Card {
         Card {
-            title: self.short_name(port, LINE_LENGTH),
+            title: self.short_name(outlet, LINE_LENGTH),
             details: Vec::new(),
-            results: lines(self.type_of(port).into_iter()),
-            tooltip: format!("{role} {:?}", self.flat.name(port)),
+            results: lines(self.type_of(outlet).into_iter()),
+            tooltip: format!("{role} {:?}", self.flat.name(outlet)),
             color,
             is_end: true,
             bodies: Vec::new(),
@@ -184,12 +185,12 @@ impl Artist<'_> {
             Kind::Output(_) => return self.end(flat.given_by(id), "output", OUTPUT),
             Kind::Node(node) => node,
         };
-        let constants = vertex.inputs.iter().enumerate().filter_map(|(index, port)| {
-            Some(format!("input {index} = {}", show::weight(self.folded((*port)?.vertex)?)))
+        let constants = vertex.inputs.iter().enumerate().filter_map(|(index, outlet)| {
+            Some(format!("input {index} = {}", show::weight(self.folded((*outlet)?.vertex)?)))
         });
         let results = flat
             .results(id)
-            .flat_map(|port| [Some(self.short_name(port, LINE_LENGTH)), self.type_of(port)]);
+            .flat_map(|outlet| [Some(self.short_name(outlet, LINE_LENGTH)), self.type_of(outlet)]);
         let family = FAMILIES
             .iter()
             .find(|(_, names)| names.split_whitespace().any(|name| name == node.op_type()));

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::NamedValue;
-use crate::model::flat::Weight;
 use crate::model::show::{self, Name, counted, join};
-use crate::proto::items::{Item, Items};
+use crate::proto::flat::Weight;
+use crate::proto::items::{Items, Scalar};
 use crate::proto::value::{Value, map_entries};
 
 /// A tensor with more items than this is abridged.
@@ -90,9 +90,9 @@ fn statistics(items: &Items) -> String {
     let (mut sum, mut count) = (0.0, 0);
     for position in 0..items.count {
         let number = match items.get(position) {
-            Item::Float(number) if number.is_nan() => continue,
-            Item::Float(number) => number,
-            Item::Integer(number) => number as f64,
+            Scalar::Float(number) if number.is_nan() => continue,
+            Scalar::Float(number) => number,
+            Scalar::Integer(number) => number as f64,
             _ => return String::new(),
         };
         least = if number <= least.0 { (number, position) } else { least };

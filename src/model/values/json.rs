@@ -4,7 +4,7 @@ use serde::ser::{Error, Serialize, SerializeMap, Serializer};
 
 use super::NamedValue;
 use crate::proto::TensorProto;
-use crate::proto::items::{Item, Items};
+use crate::proto::items::{Items, Scalar};
 use crate::proto::value::Value;
 
 impl Serialize for NamedValue {
@@ -53,20 +53,20 @@ impl Serialize for List<'_> {
     }
 }
 
-struct Entry<'a>(Item<'a>);
+struct Entry<'a>(Scalar<'a>);
 
 impl Serialize for Entry<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Item::Bool(item) => item.serialize(serializer),
-            Item::Integer(item) => item.serialize(serializer),
-            Item::Float(item) if item.is_finite() => item.serialize(serializer),
+            Scalar::Bool(item) => item.serialize(serializer),
+            Scalar::Integer(item) => item.serialize(serializer),
+            Scalar::Float(item) if item.is_finite() => item.serialize(serializer),
             // JSON has no such numbers.
-            Item::Float(item) => serializer.collect_str(&item),
-            Item::Complex(real, imaginary) => {
-                [real, imaginary].map(|part| Entry(Item::Float(part))).serialize(serializer)
+            Scalar::Float(item) => serializer.collect_str(&item),
+            Scalar::Complex(real, imaginary) => {
+                [real, imaginary].map(|part| Entry(Scalar::Float(part))).serialize(serializer)
             }
-            Item::Text(text) => String::from_utf8_lossy(text).serialize(serializer),
+            Scalar::Text(text) => String::from_utf8_lossy(text).serialize(serializer),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::error::{Result, ensure, error};
 use crate::model::show::join;
 use crate::proto::TensorProto;
 use crate::proto::format::{Class, Format};
-use crate::proto::items::{Item, Items, count_items, pack};
+use crate::proto::items::{Items, Scalar, count_items, pack};
 use crate::proto::whole::{check_message_length, reserve};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -197,8 +197,8 @@ fn widen(items: &Items, wide: &Format) -> Bytes {
         return items.raw.clone();
     }
     let patterns = (0..items.count).map(|position| match items.get(position) {
-        Item::Float(item) => (item as f32).to_bits().into(),
-        Item::Integer(item) => item as u64,
+        Scalar::Float(item) => (item as f32).to_bits().into(),
+        Scalar::Integer(item) => item as u64,
         _ => unreachable!("NumPy has all other types"),
     });
     pack(wide.bits, patterns).into()

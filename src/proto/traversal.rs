@@ -10,14 +10,14 @@ enum Mark {
 
 /// Lists vertices after all that they lead to. No vertex is listed twice, over any number of visits.
 #[derive(Default)]
-pub(super) struct PostOrder {
+pub(crate) struct PostOrder {
     marks: Vec<Mark>,
-    pub(super) order: Vec<usize>,
+    pub(crate) order: Vec<usize>,
 }
 
 impl PostOrder {
     /// Lists what is new from `root` on, or returns a vertex that is on a cycle.
-    pub(super) fn visit<I: Iterator<Item = usize>>(
+    pub(crate) fn visit<I: Iterator<Item = usize>>(
         &mut self,
         root: usize,
         successors: impl Fn(usize) -> I,
@@ -48,7 +48,7 @@ impl PostOrder {
     }
 
     /// Like [`visit`](Self::visit), where the graph is known to have no cycle.
-    pub(super) fn descend<I: Iterator<Item = usize>>(
+    pub(crate) fn descend<I: Iterator<Item = usize>>(
         &mut self,
         root: usize,
         successors: impl Fn(usize) -> I,
@@ -56,11 +56,11 @@ impl PostOrder {
         self.visit(root, successors).expect("a checked model has no cycle");
     }
 
-    pub(super) fn has_listed(&self, vertex: usize) -> bool {
+    pub(crate) fn has_listed(&self, vertex: usize) -> bool {
         self.marks.get(vertex) == Some(&Mark::Done)
     }
 
-    pub(super) fn take_order(&mut self) -> Vec<usize> {
+    pub(crate) fn take_order(&mut self) -> Vec<usize> {
         std::mem::take(&mut self.order)
     }
 }

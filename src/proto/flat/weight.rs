@@ -3,32 +3,32 @@
 use crate::proto::{AttributeProto, SparseTensorProto, TensorProto};
 
 #[derive(Clone, Copy)]
-pub(in crate::model) enum Weight<'a> {
+pub(crate) enum Weight<'a> {
     Dense(&'a TensorProto),
     Sparse(&'a SparseTensorProto),
 }
 
 impl<'a> Weight<'a> {
-    pub(in crate::model) fn name(self) -> &'a str {
+    pub(crate) fn name(self) -> &'a str {
         match self {
             Self::Dense(tensor) => tensor.name(),
             Self::Sparse(sparse) => sparse.values.as_ref().map_or("", TensorProto::name),
         }
     }
 
-    pub(in crate::model) fn dims(self) -> &'a [i64] {
+    pub(crate) fn dims(self) -> &'a [i64] {
         match self {
             Self::Dense(tensor) => &tensor.dims,
             Self::Sparse(sparse) => &sparse.dims,
         }
     }
 
-    pub(in crate::model) fn data_type(self) -> i32 {
+    pub(crate) fn data_type(self) -> i32 {
         self.parts().next().map_or(0, TensorProto::data_type)
     }
 
     /// The dense tensors that store it: its items, then any indices.
-    pub(in crate::model) fn parts(self) -> impl Iterator<Item = &'a TensorProto> {
+    pub(crate) fn parts(self) -> impl Iterator<Item = &'a TensorProto> {
         let parts = match self {
             Self::Dense(tensor) => [Some(tensor), None],
             Self::Sparse(sparse) => [sparse.values.as_ref(), sparse.indices.as_ref()],
@@ -37,9 +37,7 @@ impl<'a> Weight<'a> {
     }
 
     /// The tensors that an attribute holds itself, not those in its graphs.
-    pub(in crate::model) fn in_attribute(
-        attribute: &'a AttributeProto,
-    ) -> impl Iterator<Item = Self> {
+    pub(crate) fn in_attribute(attribute: &'a AttributeProto) -> impl Iterator<Item = Self> {
         let sparse = attribute.sparse_tensor.iter().chain(&attribute.sparse_tensors);
         attribute
             .t

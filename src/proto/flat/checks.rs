@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::{Flat, Weight, identity, operator};
 use crate::error::{Result, ensure, error};
-use crate::model::traversal::PostOrder;
 use crate::proto::items::count_items;
+use crate::proto::traversal::PostOrder;
 use crate::proto::{ModelProto, NodeProto, Version};
 
 pub(super) fn schema_is_known(model: &ModelProto) -> Result<()> {

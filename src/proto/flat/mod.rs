@@ -1,6 +1,7 @@
 //! A model as one checked graph, in which names are resolved and bodies are part of the whole.
 //!
-//! Every tool starts here, so none of them meets a cycle, a dangling name or a malformed tensor.
+//! Every tool and every import starts here, so none meets a cycle, a dangling name or a malformed
+//! tensor.
 
 mod builder;
 mod checks;
@@ -10,27 +11,27 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::show::Name;
+use super::name::Name;
 use crate::error::Result;
 use crate::proto::{
     AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, ValueInfoProto,
 };
 
-pub(super) use weight::Weight;
+pub(crate) use weight::Weight;
 
 /// The index of a vertex.
-pub(super) type Id = usize;
+pub(crate) type Id = usize;
 /// The index of the main graph's scope.
-pub(super) const MAIN: usize = 0;
+pub(crate) const MAIN: usize = 0;
 
-/// A value: one result of a vertex.
+/// A value, by where it comes out: one result of a vertex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Port {
-    pub(super) vertex: Id,
-    pub(super) slot: usize,
+pub(crate) struct Outlet {
+    pub(crate) vertex: Id,
+    pub(crate) slot: usize,
 }
 
-impl From<Id> for Port {
+impl From<Id> for Outlet {
     fn from(vertex: Id) -> Self {
         Self { vertex, slot: 0 }
     }
@@ -38,13 +39,13 @@ impl From<Id> for Port {
 
 /// An input or output of a scope. Those of functions are bare names.
 #[derive(Clone, Copy)]
-pub(super) struct Terminal<'a> {
-    pub(super) name: &'a str,
-    pub(super) info: Option<&'a ValueInfoProto>,
+pub(crate) struct Terminal<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) info: Option<&'a ValueInfoProto>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind<'a> {
+pub(crate) enum Kind<'a> {
     /// An input, and the initializer that is its default.
     Input(Terminal<'a>, Option<Weight<'a>>),
     Weight(Weight<'a>),
@@ -52,163 +53,163 @@ pub(super) enum Kind<'a> {
     Output(Terminal<'a>),
 }
 
-pub(super) struct Vertex<'a> {
-    pub(super) kind: Kind<'a>,
-    pub(super) scope: usize,
+pub(crate) struct Vertex<'a> {
+    pub(crate) kind: Kind<'a>,
+    pub(crate) scope: usize,
     /// Its place in its graph's list of inputs, nodes or outputs.
-    pub(super) position: usize,
+    pub(crate) position: usize,
     /// `None` stands for an optional input that is left out.
-    pub(super) inputs: Vec<Option<Port>>,
+    pub(crate) inputs: Vec<Option<Outlet>>,
     /// The scopes of its graph attributes, in the order of the attributes' names.
-    pub(super) bodies: Vec<usize>,
+    pub(crate) bodies: Vec<usize>,
     /// The values of its own scope that it or its bodies read.
-    pub(super) reads: Vec<Port>,
+    pub(crate) reads: Vec<Outlet>,
 }
 
 impl<'a> Vertex<'a> {
-    pub(super) fn node(&self) -> Option<&'a NodeProto> {
+    pub(crate) fn node(&self) -> Option<&'a NodeProto> {
         if let Kind::Node(node) = self.kind { Some(node) } else { None }
     }
 
     /// The constant that it is, or that it defaults to.
-    pub(super) fn weight(&self) -> Option<Weight<'a>> {
+    pub(crate) fn weight(&self) -> Option<Weight<'a>> {
         match self.kind {
             Kind::Weight(weight) | Kind::Input(_, Some(weight)) => Some(weight),
             _ => None,
         }
     }
 
-    pub(super) fn terminal(&self) -> Option<Terminal<'a>> {
+    pub(crate) fn terminal(&self) -> Option<Terminal<'a>> {
         match self.kind {
             Kind::Input(terminal, _) | Kind::Output(terminal) => Some(terminal),
             _ => None,
         }
     }
 
-    pub(super) fn sources(&self) -> impl Iterator<Item = Id> + '_ {
-        self.inputs.iter().flatten().map(|port| port.vertex)
+    pub(crate) fn sources(&self) -> impl Iterator<Item = Id> + '_ {
+        self.inputs.iter().flatten().map(|outlet| outlet.vertex)
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
+pub(crate) enum Definition<'a> {
     Graph(&'a GraphProto),
     Function(&'a FunctionProto),
 }
 
 /// The place of a body in its node.
 #[derive(Clone, Copy)]
-pub(super) struct Owner<'a> {
-    pub(super) vertex: Id,
-    pub(super) attribute: &'a str,
+pub(crate) struct Owner<'a> {
+    pub(crate) vertex: Id,
+    pub(crate) attribute: &'a str,
     /// The place among the graphs of that attribute.
-    pub(super) index: usize,
+    pub(crate) index: usize,
 }
 
 /// The main graph, a function, or a body of a node in either.
-pub(super) struct Scope<'a> {
-    pub(super) source: Source<'a>,
-    pub(super) owner: Option<Owner<'a>>,
-    pub(super) names: HashMap<&'a str, Port>,
-    pub(super) inputs: Vec<Id>,
-    pub(super) outputs: Vec<Id>,
+pub(crate) struct Scope<'a> {
+    pub(crate) definition: Definition<'a>,
+    pub(crate) owner: Option<Owner<'a>>,
+    pub(crate) names: HashMap<&'a str, Outlet>,
+    pub(crate) inputs: Vec<Id>,
+    pub(crate) outputs: Vec<Id>,
     /// All of its vertices, each after those that it reads.
-    pub(super) members: Vec<Id>,
+    pub(crate) members: Vec<Id>,
     /// The values of enclosing scopes that it or its own bodies read.
-    pub(super) captures: IndexSet<Port>,
+    pub(crate) captures: IndexSet<Outlet>,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn value_info(&self) -> &'a [ValueInfoProto] {
-        match self.source {
-            Source::Graph(graph) => &graph.value_info,
-            Source::Function(function) => &function.value_info,
+    pub(crate) fn value_info(&self) -> &'a [ValueInfoProto] {
+        match self.definition {
+            Definition::Graph(graph) => &graph.value_info,
+            Definition::Function(function) => &function.value_info,
         }
     }
 }
 
-pub(super) struct Flat<'a> {
-    pub(super) model: &'a ModelProto,
-    pub(super) graph: &'a GraphProto,
-    pub(super) vertices: Vec<Vertex<'a>>,
+pub(crate) struct Flat<'a> {
+    pub(crate) model: &'a ModelProto,
+    pub(crate) graph: &'a GraphProto,
+    pub(crate) vertices: Vec<Vertex<'a>>,
     /// A scope comes after the one that encloses it.
-    pub(super) scopes: Vec<Scope<'a>>,
+    pub(crate) scopes: Vec<Scope<'a>>,
     /// The functions and their scopes, in the order of their identities.
-    pub(super) functions: Vec<(&'a FunctionProto, usize)>,
+    pub(crate) functions: Vec<(&'a FunctionProto, usize)>,
     /// Every vertex, after those that it reads and after the members of its bodies.
-    pub(super) order: Vec<Id>,
+    pub(crate) order: Vec<Id>,
 }
 
 impl<'a> Flat<'a> {
-    pub(super) fn new(model: &'a ModelProto) -> Result<Self> {
+    pub(crate) fn new(model: &'a ModelProto) -> Result<Self> {
         builder::build(model)
     }
 
     /// For tools that write a model, which would lose the fields that the schema does not know.
-    pub(super) fn for_rewrite(model: &'a ModelProto) -> Result<Self> {
+    pub(crate) fn for_rewrite(model: &'a ModelProto) -> Result<Self> {
         checks::schema_is_known(model)?;
         Self::new(model)
     }
 
-    pub(super) fn main(&self) -> &Scope<'a> {
+    pub(crate) fn main(&self) -> &Scope<'a> {
         &self.scopes[MAIN]
     }
 
-    pub(super) fn parent(&self, scope: usize) -> Option<usize> {
+    pub(crate) fn parent(&self, scope: usize) -> Option<usize> {
         self.scopes[scope].owner.map(|owner| self.vertices[owner.vertex].scope)
     }
 
     /// The value that a name has in a scope.
-    pub(super) fn resolve(&self, scope: usize, name: &str) -> Option<Port> {
+    pub(crate) fn resolve(&self, scope: usize, name: &str) -> Option<Outlet> {
         let mut scopes = std::iter::successors(Some(scope), |&scope| self.parent(scope));
         scopes.find_map(|scope| self.scopes[scope].names.get(name).copied())
     }
 
-    pub(super) fn name(&self, port: Port) -> &'a str {
-        match self.vertices[port.vertex].kind {
+    pub(crate) fn name(&self, outlet: Outlet) -> &'a str {
+        match self.vertices[outlet.vertex].kind {
             Kind::Input(terminal, _) | Kind::Output(terminal) => terminal.name,
             Kind::Weight(weight) => weight.name(),
-            Kind::Node(node) => &node.output[port.slot],
+            Kind::Node(node) => &node.output[outlet.slot],
         }
     }
 
     /// The values that a vertex defines.
-    pub(super) fn results(&self, vertex: Id) -> impl Iterator<Item = Port> + '_ {
+    pub(crate) fn results(&self, vertex: Id) -> impl Iterator<Item = Outlet> + '_ {
         let slots = match self.vertices[vertex].kind {
             Kind::Node(node) => node.output.len(),
             Kind::Output(_) => 0,
             Kind::Input(..) | Kind::Weight(_) => 1,
         };
         (0..slots)
-            .map(move |slot| Port { vertex, slot })
-            .filter(|&port| !self.name(port).is_empty())
+            .map(move |slot| Outlet { vertex, slot })
+            .filter(|&outlet| !self.name(outlet).is_empty())
     }
 
     /// The nodes of a scope, each after those that it reads.
-    pub(super) fn nodes(&self, scope: usize) -> impl Iterator<Item = (Id, &'a NodeProto)> + '_ {
+    pub(crate) fn nodes(&self, scope: usize) -> impl Iterator<Item = (Id, &'a NodeProto)> + '_ {
         self.scopes[scope].members.iter().filter_map(|&id| Some((id, self.vertices[id].node()?)))
     }
 
     /// The values that the nodes of a scope compute.
-    pub(super) fn computed(&self, scope: usize) -> impl Iterator<Item = Port> + '_ {
+    pub(crate) fn computed(&self, scope: usize) -> impl Iterator<Item = Outlet> + '_ {
         self.nodes(scope).flat_map(|(id, _)| self.results(id))
     }
 
     /// The value that an output vertex gives.
-    pub(super) fn given_by(&self, output: Id) -> Port {
+    pub(crate) fn given_by(&self, output: Id) -> Outlet {
         self.vertices[output].inputs[0].expect("an output names a value")
     }
 
     /// The main graph and the bodies in it, as opposed to functions and the bodies in those.
-    pub(super) fn graph_scopes(&self) -> impl Iterator<Item = (usize, &'a GraphProto)> + '_ {
-        self.scopes.iter().enumerate().map_while(|(index, scope)| match scope.source {
-            Source::Graph(graph) => Some((index, graph)),
-            Source::Function(_) => None,
+    pub(crate) fn graph_scopes(&self) -> impl Iterator<Item = (usize, &'a GraphProto)> + '_ {
+        self.scopes.iter().enumerate().map_while(|(index, scope)| match scope.definition {
+            Definition::Graph(graph) => Some((index, graph)),
+            Definition::Function(_) => None,
         })
     }
 
     /// A vertex for a reader, who has to find it even if it is an unnamed node.
-    pub(super) fn describe(&self, id: Id) -> String {
+    pub(crate) fn describe(&self, id: Id) -> String {
         let vertex = &self.vertices[id];
         match vertex.kind {
             Kind::Input(terminal, _) => format!("input {:?}", terminal.name),
@@ -226,18 +227,20 @@ impl<'a> Flat<'a> {
     }
 
     /// Where a scope is, such as `then_branch of If "test"`; `None` for the main graph.
-    pub(super) fn describe_scope(&self, scope: usize) -> Option<String> {
-        match (self.scopes[scope].owner, self.scopes[scope].source) {
+    pub(crate) fn describe_scope(&self, scope: usize) -> Option<String> {
+        match (self.scopes[scope].owner, self.scopes[scope].definition) {
             (Some(owner), _) => {
                 Some(format!("{} of {}", Name(owner.attribute), self.locate(owner.vertex)))
             }
-            (None, Source::Function(function)) => Some(format!("function {:?}", function.name())),
-            (None, Source::Graph(_)) => None,
+            (None, Definition::Function(function)) => {
+                Some(format!("function {:?}", function.name()))
+            }
+            (None, Definition::Graph(_)) => None,
         }
     }
 
     /// A vertex and the scopes around it.
-    pub(super) fn locate(&self, id: Id) -> String {
+    pub(crate) fn locate(&self, id: Id) -> String {
         match self.describe_scope(self.vertices[id].scope) {
             Some(scope) => format!("{} in {scope}", self.describe(id)),
             None => self.describe(id),
@@ -246,21 +249,21 @@ impl<'a> Flat<'a> {
 }
 
 /// A domain under its one name: the standard's has two.
-pub(super) fn domain(name: &str) -> &str {
+pub(crate) fn domain(name: &str) -> &str {
     if name == "ai.onnx" { "" } else { name }
 }
 
 /// What tells operators and functions apart: domain, name and overload.
-pub(super) type Identity<'a> = (&'a str, &'a str, &'a str);
+pub(crate) type Identity<'a> = (&'a str, &'a str, &'a str);
 
-pub(super) fn operator(node: &NodeProto) -> Identity<'_> {
+pub(crate) fn operator(node: &NodeProto) -> Identity<'_> {
     (domain(node.domain()), node.op_type(), node.overload())
 }
 
-pub(super) fn identity(function: &FunctionProto) -> Identity<'_> {
+pub(crate) fn identity(function: &FunctionProto) -> Identity<'_> {
     (domain(function.domain()), function.name(), function.overload())
 }
 
-pub(super) fn attribute<'a>(node: &'a NodeProto, name: &str) -> Option<&'a AttributeProto> {
+pub(crate) fn find_attribute<'a>(node: &'a NodeProto, name: &str) -> Option<&'a AttributeProto> {
     node.attribute.iter().find(|attribute| attribute.name() == name)
 }

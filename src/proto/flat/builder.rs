@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::{
-    Flat, Id, Kind, Owner, Port, Scope, Source, Terminal, Vertex, Weight, checks, identity,
+    Definition, Flat, Id, Kind, Outlet, Owner, Scope, Terminal, Vertex, Weight, checks, identity,
 };
 use crate::error::{Error, Result, ensure, error};
-use crate::model::traversal::PostOrder;
+use crate::proto::traversal::PostOrder;
 use crate::proto::{ModelProto, NodeProto, ValueInfoProto};
 
 /// How deep bodies may nest. It bounds every recursion over scopes.
@@ -19,11 +19,11 @@ pub(super) fn build(model: &ModelProto) -> Result<Flat<'_>> {
         flat: Flat { model, graph, vertices, scopes, functions, order },
         walk: PostOrder::default(),
     };
-    let mut roots = vec![builder.scope(Source::Graph(graph), None, 0)?];
+    let mut roots = vec![builder.scope(Definition::Graph(graph), None, 0)?];
     let mut functions: Vec<_> = model.functions.iter().collect();
     functions.sort_by_key(|function| identity(function));
     for function in functions {
-        let scope = builder.scope(Source::Function(function), None, 0)?;
+        let scope = builder.scope(Definition::Function(function), None, 0)?;
         builder.flat.functions.push((function, scope));
         roots.push(scope);
     }
@@ -53,11 +53,11 @@ struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    fn of(source: Source<'a>) -> Self {
+    fn of(definition: Definition<'a>) -> Self {
         let typed = |info: &'a ValueInfoProto| Terminal { name: info.name(), info: Some(info) };
         let bare = |name: &'a String| Terminal { name, info: None };
-        match source {
-            Source::Graph(graph) => Self {
+        match definition {
+            Definition::Graph(graph) => Self {
                 inputs: graph.input.iter().map(typed).collect(),
                 weights: (graph.initializer.iter().map(Weight::Dense))
                     .chain(graph.sparse_initializer.iter().map(Weight::Sparse))
@@ -65,7 +65,7 @@ impl<'a> Parts<'a> {
                 nodes: &graph.node,
                 outputs: graph.output.iter().map(typed).collect(),
             },
-            Source::Function(function) => Self {
+            Definition::Function(function) => Self {
                 inputs: function.input.iter().map(bare).collect(),
                 weights: Vec::new(),
                 nodes: &function.node,
@@ -83,16 +83,24 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn scope(
         &mut self,
-        source: Source<'a>,
+        definition: Definition<'a>,
         owner: Option<Owner<'a>>,
         depth: usize,
     ) -> Result<usize> {
         ensure!(depth <= MAX_DEPTH, Model, "graphs nest deeper than the limit of {MAX_DEPTH}");
         let (scope, first, parts) =
-            (self.flat.scopes.len(), self.flat.vertices.len(), Parts::of(source));
+            (self.flat.scopes.len(), self.flat.vertices.len(), Parts::of(definition));
         let names = HashMap::with_capacity(parts.nodes.len());
         let (inputs, outputs, members, captures) = Default::default();
-        self.flat.scopes.push(Scope { source, owner, names, inputs, outputs, members, captures });
+        self.flat.scopes.push(Scope {
+            definition,
+            owner,
+            names,
+            inputs,
+            outputs,
+            members,
+            captures,
+        });
 
         // All names are defined before any is read, since nodes may come in any order.
         self.declare(scope, parts)?;
@@ -101,7 +109,7 @@ impl<'a> Builder<'a> {
             self.connect(id, depth)?;
         }
         let vertices = &self.flat.vertices;
-        let reads = |id: Id| vertices[id].reads.iter().map(|port| port.vertex);
+        let reads = |id: Id| vertices[id].reads.iter().map(|outlet| outlet.vertex);
         if let Some(id) = own.into_iter().find_map(|id| self.walk.visit(id, reads).err()) {
             return Err(self.fault(id, "depends on its own result: the graph has a cycle"));
         }
@@ -116,7 +124,7 @@ impl<'a> Builder<'a> {
         }
         for (position, weight) in parts.weights.into_iter().enumerate() {
             let namesake = self.flat.scopes[scope].names.get(weight.name());
-            match namesake.map(|port| &mut self.flat.vertices[port.vertex].kind) {
+            match namesake.map(|outlet| &mut self.flat.vertices[outlet.vertex].kind) {
                 Some(Kind::Input(_, default @ None)) => *default = Some(weight),
                 _ => drop(self.add(Kind::Weight(weight), scope, position)?),
             }
@@ -140,9 +148,9 @@ impl<'a> Builder<'a> {
         if !matches!(kind, Kind::Node(_)) && self.flat.name(id.into()).is_empty() {
             return Err(self.fault(id, "has no name"));
         }
-        for port in self.flat.results(id).collect::<Vec<_>>() {
-            let name = self.flat.name(port);
-            if self.flat.scopes[scope].names.insert(name, port).is_some() {
+        for outlet in self.flat.results(id).collect::<Vec<_>>() {
+            let name = self.flat.name(outlet);
+            if self.flat.scopes[scope].names.insert(name, outlet).is_some() {
                 return Err(self.fault(id, &format!("defines {name:?}, which is already defined")));
             }
         }
@@ -155,7 +163,7 @@ impl<'a> Builder<'a> {
             None if !name.is_empty() => {
                 Err(self.fault(id, &format!("reads {name:?}, which nothing defines")))
             }
-            port => Ok(port),
+            outlet => Ok(outlet),
         };
         let inputs = match kind {
             Kind::Node(node) => {
@@ -166,8 +174,8 @@ impl<'a> Builder<'a> {
         };
         let bodies = self.bodies(id, depth)?;
         let captured = bodies.iter().flat_map(|&body| &self.flat.scopes[body].captures);
-        let (reads, outer): (Vec<Port>, Vec<Port>) = (inputs.iter().flatten().chain(captured))
-            .partition(|port| self.flat.vertices[port.vertex].scope == scope);
+        let (reads, outer): (Vec<Outlet>, Vec<Outlet>) = (inputs.iter().flatten().chain(captured))
+            .partition(|outlet| self.flat.vertices[outlet.vertex].scope == scope);
         self.flat.scopes[scope].captures.extend(outer);
         let vertex = &mut self.flat.vertices[id];
         (vertex.inputs, vertex.bodies, vertex.reads) = (inputs, bodies, reads);
@@ -184,7 +192,7 @@ impl<'a> Builder<'a> {
             }
         }
         graphs.sort_by_key(|(owner, _)| owner.attribute);
-        let scope = |(owner, graph)| self.scope(Source::Graph(graph), Some(owner), depth + 1);
+        let scope = |(owner, graph)| self.scope(Definition::Graph(graph), Some(owner), depth + 1);
         graphs.into_iter().map(scope).collect()
     }
 
