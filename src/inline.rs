@@ -112,7 +112,7 @@ impl InlinedModel {
     ) -> Result<IndexMap<String, Array>> {
         let here = |error: Error| error.context("inlined model");
         let (vars, types) = self.operands(inputs).map_err(here)?;
-        let tensors = apply_fragment(&self.fragment, &vars, &types)?;
+        let tensors = apply_fragment("an inlined model", &self.fragment, &vars, &types)?;
         let mut outputs: IndexMap<_, _> =
             self.outputs.keys().cloned().zip(tensors.clone()).collect();
         for output in &self.interface.output_arrays {

@@ -35,9 +35,12 @@ mod functions;
 mod graph;
 mod inline;
 mod interface;
+mod legalize;
 pub mod linalg;
 mod lower;
 pub mod model;
+mod passes;
+mod program;
 pub mod proto;
 mod runtime;
 mod session;
@@ -47,7 +50,7 @@ mod tensor;
 pub use array::{
     Array, Arrays, CustomDType, DType, DTypeSchema, Element, Elementwise, Index, Indices,
     IntoArray, Kind, Operand, Operation, OptionalOperand, Reduction, Sizes, argument,
-    argument_with_origin, build, build_with,
+    argument_with_origin, build, build_with, explain,
 };
 #[cfg(feature = "safetensors")]
 pub use checkpoint::Checkpoint;
@@ -56,10 +59,9 @@ pub use dtypes::{TimeUnit, extensions};
 pub use error::{Error, ErrorKind, Result};
 pub use export::BuildOptions;
 pub use functions::*;
-pub use graph::{Label, label};
+pub use graph::{Label, Math, label};
 pub use half::f16;
 pub use inline::{InlinedModel, inline};
-pub use lower::Math;
 pub use ndarray;
 pub use num_complex::{self, Complex};
 pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, prefer_runtime, runtime_info};

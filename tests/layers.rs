@@ -9,7 +9,8 @@ use proc_macro2::{TokenStream, TokenTree};
 /// Each layer may import only those before it.
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
-    "error", "element", "shape", "proto", "tensor", "graph", "lower", "export", "runtime", "array",
+    "error", "element", "shape", "proto", "tensor", "graph", "passes", "program", "lower",
+    "legalize", "export", "runtime", "array",
     "functions", "dtypes", "linalg", "fft", "extra", "checkpoint", "interface", "inline",
     "session", "model",
 ];

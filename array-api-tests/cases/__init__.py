@@ -17,7 +17,7 @@ import onnxarray as ox
 from .case import Case
 
 FAMILIES = ["creation", "elementwise", "reductions", "manipulation", "indexing", "expressions"]
-FAMILIES += ["combinations"]
+FAMILIES += ["combinations", "optimizer"]
 FAMILIES += ["complex", "fft", "extra"]
 FAMILIES += ["text", "time", "nullable"]
 

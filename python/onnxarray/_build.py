@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from ._types import DTypeLike
 
-__all__ = ["argument", "array", "build"]
+__all__ = ["argument", "array", "build", "explain"]
 
 
 def argument(*, shape: Sequence[int | str | None], dtype: "DTypeLike") -> Array:
@@ -66,3 +66,13 @@ def build(
     for position, data in weights:
         model.graph.initializer[position].raw_data = bytes(data)
     return model
+
+
+def explain(outputs: Array | Sequence[Array] | Mapping[str, Array]) -> str:
+    """The primitives that compute some arrays, one to a line, with their dtypes and sizes.
+
+    `print(explain(exp(x[1:])))` shows what was recorded. `?1`, `?2` are sizes without a name.
+    """
+    if isinstance(outputs, Mapping):
+        outputs = list(outputs.values())
+    return graph.explain([outputs] if isinstance(outputs, Array) else outputs)

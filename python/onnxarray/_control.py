@@ -32,9 +32,10 @@ def cond(pred: Array | bool, if_true: Callable[[], Any], if_false: Callable[[], 
 def while_loop(condition: Callable[[Any], Array], body: Callable[[Any], Any], initial: Any) -> Any:
     """Replaces a state by `body(state)` for as long as `condition(state)` holds: ONNX's `Loop`.
 
-    The state is an array or a tuple of them. `body` is called once, with lazy arrays.
+    The state is an array or a tuple of them. `body` is called with lazy arrays: once, and again
+    with a size unknown if it changes that size.
 
-    Raises `TypeError` if it changes the state's structure or a dtype, and `ValueError` if a shape.
+    Raises `TypeError` if it changes the state's structure or a dtype, and `ValueError` if a rank.
     """
     state = _Layout("while_loop", *_STATES)
     return state.pack(
@@ -50,8 +51,8 @@ def scan(body: Callable[[Any, Any], tuple[Any, Any]], initial: Any, xs: Any) -> 
     """Carries a state along the first axis of `xs`: ONNX's `Scan`.
 
     `body(state, x)` returns the next state and a `y`; `scan` returns the last state and the `y`s
-    stacked. Each of these is an array, a tuple of them or `None`. `body` is called once, with lazy
-    arrays.
+    stacked. Each of these is an array, a tuple of them or `None`. `body` is called as in
+    `while_loop`.
 
     Raises as `while_loop` does, and `ValueError` if the arrays of `xs` differ in length.
     """

@@ -143,6 +143,15 @@ impl Handle {
         Array(self.array().dynamic_size())
     }
 
+    /// The same array with sizes that are fixed or named; `None` leaves one as it is.
+    ///
+    /// `x[x > 0].with_shape(("kept",))` names a mask's count, also in the model's outputs. What
+    /// cannot be proved is checked when the model runs. Raises `ValueError` if a known size differs.
+    fn with_shape(&self, shape: Vec<crate::graph::Dim>) -> PyResult<Array> {
+        let shape: ox::Shape = shape.into_iter().map(|size| size.0).collect();
+        self.array().with_shape(shape).map(Array).or_raise()
+    }
+
     /// Whether it has no value, because it depends on an `argument` or on `lazy()`.
     #[getter]
     fn is_lazy(&self) -> bool {

@@ -90,7 +90,7 @@ fn while_loop(
 ) -> PyResult<Vec<Array>> {
     flow(py, |caller| {
         let condition = |state: &Vec<_>| Ok(caller.call(&condition, state)?.remove(0));
-        ox::while_loop(condition, |state| caller.call(&body, &state), Array::all(&initial))
+        ox::growing_loop(condition, |state| caller.call(&body, &state), Array::all(&initial))
     })
 }
 
@@ -108,7 +108,7 @@ fn scan(
             let ys = next.split_off(initial.len());
             Ok((next, ys))
         };
-        let (last, ys) = ox::scan(body, Array::all(&initial), Array::all(&xs))?;
+        let (last, ys) = ox::growing_scan(body, Array::all(&initial), Array::all(&xs))?;
         Ok([last, ys].concat())
     })
 }

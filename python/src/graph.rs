@@ -172,6 +172,11 @@ impl Session {
 }
 
 #[pyfunction]
+fn explain(outputs: Vec<Array>) -> String {
+    ox::explain(&Array::all(&outputs))
+}
+
+#[pyfunction]
 fn prefer_runtime(path: PathBuf) {
     ox::prefer_runtime(path);
 }
@@ -181,4 +186,4 @@ fn runtime_info() -> PyResult<(PathBuf, String, Tuple<String>)> {
     detached(ox::runtime_info).map(|info| (info.path, info.version, Tuple(info.providers)))
 }
 
-exports!(argument, build, prefer_runtime, runtime_info; Session);
+exports!(argument, build, explain, prefer_runtime, runtime_info; Session);

@@ -2,7 +2,6 @@
 
 use super::Array;
 use crate::graph::Var;
-use crate::shape::Shape;
 
 /// An array or several: what a branch returns, and what a loop carries.
 ///
@@ -91,10 +90,5 @@ impl Array {
     /// An array of this one's dtype with other tensors, each made from the one that it replaces.
     pub(crate) fn map_vars(&self, map: impl FnMut(&Var) -> Var) -> Self {
         Self { dtype: self.dtype(), vars: self.vars.iter().map(map).collect() }
-    }
-
-    /// The type of each primitive field of an array of this dtype and of another shape.
-    pub(crate) fn types_at(&self, shape: Shape) -> impl Iterator<Item = crate::graph::VarType> {
-        self.vars.iter().map(move |var| (var.element(), shape.clone()))
     }
 }

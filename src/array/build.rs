@@ -9,7 +9,7 @@ use crate::error::{Result, ensure};
 use crate::export::{BuildOptions, export};
 use crate::graph::{Var, walk};
 use crate::proto::ModelProto;
-use crate::shape::{Dim, Shape};
+use crate::shape::{Dim, Dims, Shape, Size};
 
 /// A lazy array that stands for an input of a model. [`build`] gives it its name.
 ///
@@ -49,10 +49,9 @@ pub fn argument_with_origin(
             "the name of a size is empty; an anonymous size is None"
         );
         let origin = format!("the argument of shape {shape} and dtype {dtype} made at {origin}");
+        let dims = Dims::of_shape(&shape).resolved(|_| Size::fresh());
         Array::of_tensors(dtype, |element| {
-            shape
-                .check_size(element.width())
-                .map(|()| Var::argument(element, shape.clone(), &origin))
+            dims.check_size(element.width()).map(|()| Var::argument(element, dims.clone(), &origin))
         })
     })
 }

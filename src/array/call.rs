@@ -4,57 +4,43 @@
 //! argument are computed in one run and replaced by constants. So a composite costs one runtime
 //! call, and a value keeps no history.
 
-use std::cell::Cell;
-
 use smallvec::SmallVec;
 
 use super::Array;
 use crate::error::{Result, ensure};
-use crate::export::export_for_any_size;
-use crate::graph::Var;
-use crate::lower::lower_values;
+use crate::export::{export_for_any_size, program_of_values};
+use crate::graph::{Var, enter};
 use crate::runtime::run_cached;
 use crate::tensor::Tensor;
-
-thread_local! {
-    /// Whether this thread is inside a public function.
-    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Restores the flag, also when a panic unwinds.
-struct Restore(bool);
-
-impl Drop for Restore {
-    fn drop(&mut self) {
-        IS_INSIDE.set(self.0);
-    }
-}
 
 /// Runs the body of a public function. The outermost one evaluates its results, and puts its name
 /// and operands before the cause of an error.
 pub(crate) fn call<R: Results>(
-    name: &str,
+    name: &'static str,
     operands: &[&dyn Describe],
     body: impl FnOnce() -> Result<R>,
 ) -> Result<R> {
-    let was_inside = Restore(IS_INSIDE.replace(true));
-    if was_inside.0 {
-        return body();
-    }
-    let settled = body().and_then(|mut results| settle(results.arrays()).map(|()| results));
-    settled.map_err(|error| {
+    let context = || {
         let operands: Vec<_> = operands.iter().map(|operand| operand.describe()).collect();
-        error.context(if operands.is_empty() {
-            name.into()
-        } else {
-            format!("{name}({})", operands.join(", "))
-        })
-    })
+        if operands.is_empty() { name.into() } else { format!("{name}({})", operands.join(", ")) }
+    };
+    call_as(name, context, body)
+}
+
+/// Like [`call`], with any text before the cause of an error.
+pub(crate) fn call_as<R: Results>(
+    name: &'static str,
+    context: impl FnOnce() -> String,
+    body: impl FnOnce() -> Result<R>,
+) -> Result<R> {
+    let Some(_outermost) = enter(name) else { return body() };
+    let settled = body().and_then(|mut results| settle(results.arrays()).map(|()| results));
+    settled.map_err(|error| error.context(context()))
 }
 
 /// Runs code as if inside a public function, so that it records and evaluates nothing unasked.
-pub(crate) fn recording<R>(body: impl FnOnce() -> R) -> R {
-    let _was_inside = Restore(IS_INSIDE.replace(true));
+pub(crate) fn recording<R>(name: &'static str, body: impl FnOnce() -> R) -> R {
+    let _outermost = enter(name);
     body()
 }
 
@@ -71,7 +57,7 @@ fn settle(arrays: &mut [Array]) -> Result<()> {
 }
 
 fn evaluate(vars: &[&Var]) -> Result<Vec<Tensor>> {
-    let program = lower_values(vars)?;
+    let program = program_of_values(vars)?;
     let constants = |values: &[_]| {
         values.iter().map(|&value| program.constant(value).cloned()).collect::<Option<Vec<_>>>()
     };
@@ -79,7 +65,7 @@ fn evaluate(vars: &[&Var]) -> Result<Vec<Tensor>> {
         return Ok(tensors);
     }
     let inputs = constants(&program.main().parameters).expect("the parameters stand for constants");
-    run_cached(program.hash(), || export_for_any_size(&program), &inputs)
+    run_cached(program.hash(), || export_for_any_size(program), &inputs)
 }
 
 impl Array {

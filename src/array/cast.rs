@@ -12,7 +12,7 @@ impl Array {
             return Ok(self.clone());
         }
         if let (Some(from), Some(to)) = (self.dtype.element(), to.element()) {
-            // A value's text never goes through the runtime, which has fewer digits and checks.
+            // A value's text never goes through Cast, whose digits and checks ONNX leaves open.
             if [from, to].contains(&ElementType::Utf8) && !self.is_lazy() {
                 return Self::record(Op::Cast(to), &[&self.evaluated()?]);
             }

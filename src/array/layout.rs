@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Array, DType, Operand, Sizes};
 use crate::error::{Result, ensure};
 use crate::graph::{AxisSlice, Op, Var};
-use crate::shape::{Dim, Extents};
+use crate::shape::{Extents, Size};
 
 impl Array {
     pub(crate) fn reshape_as(&self, sizes: &Self) -> Result<Self> {
@@ -24,9 +24,8 @@ impl Array {
 
     pub(crate) fn broadcast_all(arrays: &[Self]) -> Result<Vec<Self>> {
         let [first, rest @ ..] = arrays else { return Ok(Vec::new()) };
-        let widest = arrays
-            .iter()
-            .find(|wide| arrays.iter().all(|array| wide.shape().covers(array.shape())));
+        let widest =
+            arrays.iter().find(|wide| arrays.iter().all(|array| wide.dims().covers(array.dims())));
         let whole = match widest {
             Some(widest) => widest.clone(),
             None => rest
@@ -84,10 +83,10 @@ impl Array {
             _ => {}
         }
         // A size cannot be inferred beside one that is zero.
-        let is_inferable = !self.shape()[..axes.start]
+        let is_inferable = !self.dims()[..axes.start]
             .iter()
-            .chain(&self.shape()[axes.end..])
-            .any(Dim::may_be_zero);
+            .chain(&self.dims()[axes.end..])
+            .any(Size::may_be_zero);
         let size =
             if is_inferable { Operand::from(-1) } else { self.count_along(axes.clone())?.into() };
         self.reshape_as(&self.sizes_with(axes, size)?)
@@ -153,8 +152,8 @@ impl Array {
     }
     /// Broadcasts this array to `sizes`, which do not grow to meet it.
     pub(crate) fn stretched_to(&self, sizes: &Self) -> Result<Self> {
-        let (own, target) = (self.shape(), sizes.primitive()?.as_shape()?);
-        let fits = |(own, dim): (&Dim, &Dim)| {
+        let (own, target) = (self.dims(), sizes.primitive()?.ty().as_dims()?);
+        let fits = |(own, dim): (&Size, &Size)| {
             own.is(1) || own.known().is_none() || own.unify(dim).is_some()
         };
         ensure!(

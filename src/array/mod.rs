@@ -9,6 +9,7 @@ mod convert;
 mod custom;
 mod display;
 mod dtype;
+mod explain;
 mod index;
 mod layout;
 mod missing;
@@ -23,10 +24,11 @@ use smallvec::{SmallVec, smallvec};
 pub use arrays::Arrays;
 pub(crate) use arrays::{flatten, refill};
 pub use build::{argument, argument_with_origin, build, build_with};
-pub(crate) use call::{call, recording};
+pub(crate) use call::{call, call_as, recording};
 pub use convert::{Element, IntoArray};
 pub use custom::CustomDType;
 pub use dtype::{DType, Kind};
+pub use explain::explain;
 pub use index::{Index, Indices};
 pub use operand::{Operand, OptionalOperand};
 pub use operation::{Elementwise, Operation, Reduction};
@@ -38,7 +40,7 @@ pub use sizes::Sizes;
 use crate::element::{ElementType, with_type};
 use crate::error::{Result, ensure, error};
 use crate::graph::{Op, Var};
-use crate::shape::Shape;
+use crate::shape::{Dims, Shape};
 use crate::tensor::Tensor;
 
 /// An n-dimensional array: a value, or a lazy result that depends on an [`argument`].
@@ -84,7 +86,7 @@ impl Array {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn ndim(&self) -> usize {
-        self.shape().len()
+        self.dims().len()
     }
 
     /// The number of items, if it is known while tracing.
@@ -96,7 +98,7 @@ impl Array {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn size(&self) -> Option<usize> {
-        self.shape().count()
+        self.dims().count()
     }
 
     /// Whether it has no value, because it depends on an [`argument`] or on [`lazy`](Self::lazy).
@@ -173,6 +175,11 @@ impl Array {
                 Self::broadcast_all(fields)?.into_iter().flat_map(|field| field.vars).collect();
             Ok(Self { dtype, vars })
         })
+    }
+
+    /// The sizes as expressions, of which [`shape`](Self::shape) shows numbers and names.
+    pub(crate) fn dims(&self) -> &Dims {
+        self.vars[0].dims()
     }
 
     /// The tensor of an array whose dtype is primitive.

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Array, Kind, Operand};
+use super::{Array, Kind, Operand, call};
 use crate::element::ElementType::{I64, U64};
 use crate::error::{Result, ensure};
 use crate::graph::{Binary, Op, Var};
-use crate::shape::product;
+use crate::shape::{Dim, Dims, Shape};
 use crate::tensor::Tensor;
 
 /// The sizes of a new array: integers, integer arrays of rank 0, or one vector of them.
@@ -127,6 +127,48 @@ impl Array {
         self.measure(Op::Size)
     }
 
+    /// The same array, with sizes that are fixed or named. `None` leaves a size as it is.
+    ///
+    /// A new name, such as one for the count of a mask, reaches the outputs of a model. What cannot
+    /// be proved is checked when the model computes the array: that a size is the stated number,
+    /// and that axes of one name are equal. A value keeps its known sizes.
+    ///
+    /// Fails if the rank or a known size differs, or if a name is empty.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = argument(shape!["N"], DType::FLOAT32)?;
+    /// let kept = x.get(x.greater(0.0)?)?.with_shape(shape!["kept"])?;
+    /// assert_eq!(exp(&kept)?.shape(), &shape!["kept"]);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn with_shape(&self, shape: impl Into<Shape>) -> Result<Self> {
+        let shape = shape.into();
+        call("with_shape", &[self], || {
+            ensure!(!shape.contains(&Dim::from("")), Shape, "the name of a size is empty");
+            self.claimed(&shape)
+        })
+    }
+
+    pub(crate) fn claimed(&self, shape: &Shape) -> Result<Self> {
+        let numbers = || shape.iter().map(Dim::known).collect();
+        self.moved(Op::Claim(if self.is_lazy() { shape.clone() } else { numbers() }), &[])
+    }
+
+    /// The sizes that it has in a run in which each named size is what `size` says. An unnamed size
+    /// of an input, and one that depends on data, is what `size` says of `None`.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = argument(shape!["N", 3], DType::FLOAT32)?;
+    /// assert_eq!(x.get(1..)?.shape_given(|_| 10), [9, 3]);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn shape_given(&self, size: impl Fn(Option<&str>) -> usize) -> Vec<usize> {
+        let symbol = |name: Option<&str>| size(name).try_into().unwrap_or(i64::MAX);
+        self.dims().iter().map(|own| own.at(&symbol).max(0) as usize).collect()
+    }
+
     pub(crate) fn sizes(&self, axes: Range<usize>) -> Self {
         self.measure(Op::Shape { start: axes.start, end: axes.end })
     }
@@ -149,7 +191,7 @@ impl Array {
         &self,
         mut axes: impl Iterator<Item = usize> + Clone,
     ) -> Result<Self> {
-        if let Some(count) = product(axes.clone().map(|axis| &self.shape()[axis])).known() {
+        if let Some(count) = Dims::from_iter(axes.clone().map(|axis| &self.dims()[axis])).count() {
             return Operand::from(count).to_size();
         }
         let first = self.length(axes.next().expect("an empty product is known"))?;

@@ -99,7 +99,7 @@ pub fn put(x: &mut Array, indices: &Array, updates: &Array) -> Result<()> {
         if updates.size() == Some(0) {
             return Ok(x.clone());
         }
-        if !updates.shape()[0].is_surely(&indices.shape()[0]) {
+        if updates.dims()[0] != indices.dims()[0] {
             updates = updates.gather(&(indices.positions(0)? % updates.dynamic_size()), 0)?;
         }
         x.put(&indices, &updates)

@@ -3,72 +3,71 @@
 use std::borrow::Cow;
 use std::mem::take;
 
-use super::liveness::live_values;
 use super::names::Namer;
 use super::splice::{Seam, Splicer};
-use crate::element::ElementType;
 use crate::error::Result;
-use crate::graph::{Fragment, opset};
-use crate::lower::{Attribute, Node, Program, RegionId, Source, ValueId};
+use crate::graph::{Fragment, Site, opset};
+use crate::program::{Attribute, Data, Hint, Node, Producer, Program, RegionId, ValueId};
 use crate::proto::attribute_proto::AttributeType;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::{
     AttributeProto, GraphProto, ModelProto, NodeProto, TensorShapeProto, TypeProto, ValueInfoProto,
     type_proto,
 };
-use crate::shape::{Dim, Shape};
+use crate::shape::{Dims, Formulas, Size};
 
-/// An input or output of a graph.
-pub(super) struct Port {
+/// How a graph declares an input or an output.
+pub(super) struct Declaration {
     pub(super) name: String,
-    pub(super) value: ValueId,
-    pub(super) shape: Option<Shape>,
+    pub(super) dims: Option<Dims>,
 }
 
-/// With `any_size`, subgraphs declare ranks alone.
+/// A declaration, and the value that it is of.
+type Declared = (Declaration, ValueId);
+
 pub(super) fn model(
-    program: &Program,
-    inputs: &[Port],
-    outputs: &[Port],
-    any_size: bool,
+    mut program: Program,
+    inputs: Vec<Declaration>,
+    outputs: Vec<Declaration>,
 ) -> Result<ModelProto> {
+    let hashes = program.hashes();
+    program.merge_equal(&hashes);
+    let program = &program;
+    let inputs: Vec<_> =
+        inputs.into_iter().zip(program.main().parameters.iter().copied()).collect();
+    let outputs: Vec<_> = outputs.into_iter().zip(program.main().results.iter().copied()).collect();
     let mut emitter = Emitter {
         program,
-        any_size,
-        namer: Namer::new(inputs.iter().chain(outputs).map(|port| port.name.as_str())),
+        hashes,
+        namer: Namer::new(inputs.iter().chain(&outputs).map(|(own, _)| own.name.as_str())),
         names: vec![String::new(); program.values.len()],
         graphs: vec![GraphProto::default(); program.regions.len()],
         splicer: Splicer::default(),
     };
-    let computed = outputs.iter().rev().filter(|port| program.producer(port.value).is_some());
-    for port in inputs.iter().chain(computed) {
-        emitter.names[port.value.index()].clone_from(&port.name);
+    let computed = outputs.iter().rev().filter(|(_, value)| program.producer(*value).is_some());
+    for (declaration, value) in inputs.iter().chain(computed) {
+        emitter.names[value.index()].clone_from(&declaration.name);
     }
 
-    let (live, mut initializer) = (live_values(program), Vec::new());
-    for ((value, name), _) in program
-        .values
-        .iter()
-        .zip(&mut emitter.names)
-        .zip(&live)
-        .filter(|((_, name), live)| **live && name.is_empty())
-    {
-        let kind = match value.source {
-            Source::Parameter => "parameter".into(),
-            Source::Constant(_) => "constant".into(),
-            Source::Node(position) => kind(&program.nodes[position]),
-        };
-        *name = emitter.namer.name(&kind, value.hash);
-        if let Source::Constant(tensor) = &value.source {
-            initializer.push(tensor.to_proto(name.clone())?);
+    let (live, mut initializer) = (program.live_values(), Vec::new());
+    for id in program.ids().filter(|id| live[id.index()]) {
+        if emitter.names[id.index()].is_empty() {
+            let kind = match program[id].producer {
+                Producer::Parameter(_) => "parameter".into(),
+                Producer::Constant(_) => "constant".into(),
+                Producer::Node(position) => kind(&program.nodes[position]),
+            };
+            let name = emitter.namer.name(&kind, emitter.hashes[id.index()]);
+            initializer
+                .extend(program.constant(id).map(|own| own.to_proto(name.clone())).transpose()?);
+            emitter.names[id.index()] = name;
         }
     }
-    for node in
-        program.nodes.iter().filter(|node| node.outputs().any(|output| live[output.index()]))
-    {
+    let is_live = |node: &&Node| node.outputs().any(|output| live[output.index()]);
+    for node in program.nodes.iter().filter(is_live) {
         match node.fragment() {
             Some(fragment) => emitter.splice(node, fragment)?,
-            None => emitter.node(node),
+            None => emitter.node(node)?,
         }
     }
 
@@ -84,7 +83,7 @@ pub(super) fn model(
         producer_version: Some(env!("CARGO_PKG_VERSION").into()),
         graph: Some(GraphProto {
             initializer,
-            ..emitter.graph("main", RegionId::MAIN, inputs, outputs)
+            ..emitter.graph("main", RegionId::MAIN, &inputs, &outputs)
         }),
         ..Default::default()
     })
@@ -93,12 +92,12 @@ pub(super) fn model(
 /// What the names of a node and of its outputs start with.
 fn kind(node: &Node) -> Cow<'_, str> {
     let operator = node.fragment().map_or(node.operator, |fragment| &fragment.name);
-    node.label.as_ref().map_or(operator.into(), |label| format!("{label}/{operator}").into())
+    node.site.label.as_ref().map_or(operator.into(), |label| format!("{label}/{operator}").into())
 }
 
 struct Emitter<'a> {
     program: &'a Program,
-    any_size: bool,
+    hashes: Vec<u128>,
     namer: Namer<'a>,
     /// The name of each live value.
     names: Vec<String>,
@@ -112,11 +111,12 @@ impl Emitter<'_> {
         self.names[value.index()].clone()
     }
 
-    fn node(&mut self, node: &Node) {
+    fn node(&mut self, node: &Node) -> Result<()> {
+        self.program.target.require(node.operator, self.program[node.inputs[0]].element)?;
         let output: Vec<_> = node.outputs().map(|output| self.name(output)).collect();
         // An output of the model has the caller's name, in which a label would not show.
-        let name = match (&node.label, node.outputs().next()) {
-            (Some(_), Some(first)) => self.namer.name(&kind(node), self.program[first].hash),
+        let name = match (&node.site.label, node.outputs().next()) {
+            (Some(_), Some(first)) => self.namer.name(&kind(node), self.hashes[first.index()]),
             _ => output[0].clone(),
         };
         let proto = NodeProto {
@@ -129,36 +129,53 @@ impl Emitter<'_> {
                 .map(|(name, attribute)| self.attribute(name, attribute))
                 .collect(),
             output,
+            doc_string: origin(self.program, node),
             ..Default::default()
         };
         self.graphs[node.region.index()].node.push(proto);
+        Ok(())
     }
 
     fn splice(&mut self, node: &Node, fragment: &Fragment) -> Result<()> {
         let values: Vec<_> = node.outputs().collect();
         let names = |values: &[ValueId]| values.iter().map(|&id| self.name(id)).collect::<Vec<_>>();
         let (inputs, outputs) = (&names(&node.inputs), &names(&values));
-        let prefix = &self.namer.prefix(&kind(node), self.program[values[0]].hash);
+        let prefix = &self.namer.prefix(&kind(node), self.hashes[values[0].index()]);
         let nodes =
             self.splicer.nodes(fragment, &Seam { prefix, inputs, outputs }, &mut self.namer)?;
         // Nothing else tells a reader the types of a custom operator's results.
         let is_told = |name: &String| fragment.imports.has_custom_domain() && !name.is_empty();
         let told = outputs.iter().zip(values).filter(|(name, _)| is_told(name));
         let told: Vec<_> =
-            told.map(|(name, id)| self.describe(&self.port(name.clone(), id))).collect();
+            told.map(|(name, id)| self.describe(&self.declared(name.clone(), id))).collect();
         let graph = &mut self.graphs[node.region.index()];
-        graph.node.extend(nodes);
+        let doc_string = origin(self.program, node);
+        graph.node.extend(
+            nodes.into_iter().map(|own| NodeProto { doc_string: doc_string.clone(), ..own }),
+        );
         graph.value_info.extend(told);
         Ok(())
     }
 
-    fn port(&self, name: String, value: ValueId) -> Port {
-        let declared = if self.any_size { rank_of } else { Shape::clone };
-        Port { name, value, shape: self.program[value].shape.as_ref().map(declared) }
+    fn declared(&self, name: String, value: ValueId) -> Declared {
+        (Declaration { name, dims: self.program[value].dims.clone() }, value)
     }
 
-    fn describe(&self, port: &Port) -> ValueInfoProto {
-        value_info(port, self.program[port.value].element)
+    /// Where data is fed, only ranks are declared.
+    fn describe(&self, (Declaration { name, dims }, value): &Declared) -> ValueInfoProto {
+        let is_told = |size: &&Size| self.program.data == Data::Stored && size.is_declarable();
+        let dimension = |size| Dimension {
+            value: Some(size).filter(is_told).map(declared_size),
+            denotation: None,
+        };
+        let shape = dims
+            .as_ref()
+            .map(|dims| TensorShapeProto { dim: dims.iter().map(dimension).collect() });
+        let tensor =
+            type_proto::Tensor { elem_type: Some(self.program[*value].element.code()), shape };
+        let kind =
+            TypeProto { value: Some(type_proto::Value::TensorType(tensor)), denotation: None };
+        ValueInfoProto { name: Some(name.clone()), r#type: Some(kind), ..Default::default() }
     }
 
     fn attribute(&mut self, name: &str, attribute: &Attribute) -> AttributeProto {
@@ -193,7 +210,7 @@ impl Emitter<'_> {
         let inputs: Vec<_> = program[region]
             .parameters
             .iter()
-            .map(|&value| self.port(self.name(value), value))
+            .map(|&value| self.declared(self.name(value), value))
             .collect();
         let results = &program[region].results;
         let output = |(position, &value): (usize, &ValueId)| {
@@ -203,9 +220,9 @@ impl Emitter<'_> {
             let name = if is_own {
                 self.name(value)
             } else {
-                self.namer.name(&format!("result{position}"), program[value].hash)
+                self.namer.name(&format!("result{position}"), self.hashes[value.index()])
             };
-            self.port(name, value)
+            self.declared(name, value)
         };
         let outputs: Vec<_> = results.iter().enumerate().map(output).collect();
         self.graph(name, region, &inputs, &outputs)
@@ -216,21 +233,21 @@ impl Emitter<'_> {
         &mut self,
         name: &str,
         region: RegionId,
-        inputs: &[Port],
-        outputs: &[Port],
+        inputs: &[Declared],
+        outputs: &[Declared],
     ) -> GraphProto {
         let GraphProto { mut node, mut value_info, .. } = take(&mut self.graphs[region.index()]);
-        value_info.retain(|told| outputs.iter().all(|port| port.name != told.name()));
-        node.extend(outputs.iter().filter(|port| port.name != self.names[port.value.index()]).map(
-            |port| NodeProto {
-                name: Some(port.name.clone()),
-                op_type: Some("Identity".into()),
-                input: vec![self.name(port.value)],
-                output: vec![port.name.clone()],
-                ..Default::default()
-            },
-        ));
-        let describe = |ports: &[Port]| ports.iter().map(|port| self.describe(port)).collect();
+        value_info.retain(|told| outputs.iter().all(|(own, _)| own.name != told.name()));
+        let copy = |(Declaration { name, .. }, value): &Declared| NodeProto {
+            name: Some(name.clone()),
+            op_type: Some("Identity".into()),
+            input: vec![self.name(*value)],
+            output: vec![name.clone()],
+            ..Default::default()
+        };
+        let is_named_otherwise = |(own, value): &&Declared| own.name != self.names[value.index()];
+        node.extend(outputs.iter().filter(is_named_otherwise).map(copy));
+        let describe = |all: &[Declared]| all.iter().map(|own| self.describe(own)).collect();
         GraphProto {
             name: Some(name.into()),
             node,
@@ -242,31 +259,21 @@ impl Emitter<'_> {
     }
 }
 
-/// A shape of the same rank whose sizes are anonymous.
-pub(super) fn rank_of(shape: &Shape) -> Shape {
-    shape.iter().map(|_| Dim::Anonymous).collect()
+fn declared_size(size: &Size) -> dimension::Value {
+    match size.number() {
+        Some(size) => dimension::Value::DimValue(size),
+        None => dimension::Value::DimParam(Formulas::default().size(size)),
+    }
 }
 
-fn value_info(port: &Port, element: ElementType) -> ValueInfoProto {
-    let dimension = |dim: &Dim| Dimension {
-        value: match dim {
-            Dim::Known(size) => Some(dimension::Value::DimValue(*size as i64)),
-            Dim::Named(name) => Some(dimension::Value::DimParam(name.to_string())),
-            Dim::Anonymous => None,
-        },
-        denotation: None,
-    };
-    let shape = port
-        .shape
-        .as_ref()
-        .map(|shape| TensorShapeProto { dim: shape.iter().map(dimension).collect() });
-    let tensor = type_proto::Tensor { elem_type: Some(element.code()), shape };
-    ValueInfoProto {
-        name: Some(port.name.clone()),
-        r#type: Some(TypeProto {
-            value: Some(type_proto::Value::TensorType(tensor)),
-            denotation: None,
-        }),
-        ..Default::default()
+/// The user's function and label that made a node, which a failed run is reported with.
+fn origin(program: &Program, node: &Node) -> Option<String> {
+    let Site { function, label } = &node.site;
+    let mut origin = Some(function).filter(|own| !own.is_empty())?.to_string();
+    origin.extend(label.iter().map(|label| format!(" under the label {label:?}")));
+    if node.hint == Some(Hint::Claim) {
+        let dims = program[node.outputs().next()?].dims.as_ref()?;
+        origin = format!("the claim of shape {dims} by {origin}");
     }
+    Some(origin)
 }

@@ -1,19 +1,21 @@
-//! Writes a lowered program as a model: drops what is dead, names the rest, and emits it.
+//! Takes a trace through every form to a model: closes it, simplifies, lowers, legalizes and emits.
 
 mod emit;
-mod liveness;
 mod names;
 mod options;
 mod splice;
 
 use std::collections::HashSet;
 
-use emit::Port;
+use emit::Declaration;
 pub use options::BuildOptions;
 
 use crate::error::{Result, ensure};
-use crate::graph::{Op, Var};
-use crate::lower::{Program, lower};
+use crate::graph::{Function, Op, Var};
+use crate::legalize::legalize;
+use crate::lower::lower;
+use crate::passes::simplify;
+use crate::program::{Data, Program, Target, ValueId};
 use crate::proto::{ModelProto, StringStringEntryProto};
 
 /// The model that computes named tensors from named arguments.
@@ -23,22 +25,20 @@ pub(crate) fn export(
     options: &BuildOptions,
 ) -> Result<ModelProto> {
     check(inputs, outputs)?;
-    let program =
-        lower(inputs, &outputs.iter().map(|(_, var)| *var).collect::<Vec<_>>(), options.target)?;
-    let ports = |named: &[(String, &Var)], values: &[_]| -> Vec<_> {
-        named
-            .iter()
-            .zip(values)
-            .map(|((name, var), &value)| Port {
-                name: name.clone(),
-                value,
-                shape: Some(var.shape().clone()),
-            })
-            .collect()
+    options.target.check()?;
+    let [parameters, results] =
+        [inputs, outputs].map(|named| Vec::from_iter(named.iter().map(|(_, var)| *var)));
+    let function = simplify(Function::close(&parameters, &results), options.target.math);
+    let names: Vec<_> = inputs.iter().map(|(name, _)| name.as_str()).collect();
+    let program = compile(function, &names, options.target, Data::Stored)?;
+    let declared = |named: &[(String, &Var)]| {
+        let declaration = |(name, var): &(String, &Var)| Declaration {
+            name: name.clone(),
+            dims: Some(var.dims().clone()),
+        };
+        named.iter().map(declaration).collect()
     };
-    let (inputs, outputs) =
-        (ports(inputs, &program.main().parameters), ports(outputs, &program.main().results));
-    let mut model = emit::model(&program, &inputs, &outputs, false)?;
+    let mut model = emit::model(program, declared(inputs), declared(outputs))?;
     let entry = |(key, value): (&String, &String)| StringStringEntryProto {
         key: Some(key.clone()),
         value: Some(value.clone()),
@@ -47,22 +47,41 @@ pub(crate) fn export(
     Ok(model)
 }
 
-/// The model of a program whose parameters take tensors of their rank and of any size.
-pub(crate) fn export_for_any_size(program: &Program) -> Result<ModelProto> {
-    let ports = |prefix: &str, values: &[_]| -> Vec<_> {
-        let port = |(position, &value)| Port {
+/// The program that computes tensors from constants, which become its parameters. It is not
+/// simplified: that would cost an eager call more than it saves.
+pub(crate) fn program_of_values(results: &[&Var]) -> Result<Program> {
+    compile(Function::of_values(results), &[], Target::default(), Data::Fed)
+}
+
+/// The model of such a program, whose parameters take tensors of their rank and of any size.
+pub(crate) fn export_for_any_size(program: Program) -> Result<ModelProto> {
+    let declared = |prefix: &str, values: &[ValueId]| {
+        let declaration = |(position, &value): (usize, &ValueId)| Declaration {
             name: format!("{prefix}{position}"),
-            value,
-            shape: program[value].shape.as_ref().map(emit::rank_of),
+            dims: program[value].dims.clone(),
         };
-        values.iter().enumerate().map(port).collect()
+        values.iter().enumerate().map(declaration).collect()
     };
-    emit::model(
-        program,
-        &ports("x", &program.main().parameters),
-        &ports("y", &program.main().results),
-        true,
-    )
+    let (inputs, outputs) =
+        (declared("x", &program.main().parameters), declared("y", &program.main().results));
+    emit::model(program, inputs, outputs)
+}
+
+fn compile(function: Function, names: &[&str], mut target: Target, data: Data) -> Result<Program> {
+    for node in function.nested_nodes() {
+        let Op::Raw(raw) = &node.op else { continue };
+        let (name, needed, opset) =
+            (&raw.fragment.name, raw.fragment.imports.opset(), target.opset);
+        ensure!(
+            needed <= opset || !target.is_chosen,
+            Build,
+            "{name} needs opset {needed} or later, not {opset}"
+        );
+        target.opset = opset.max(needed);
+    }
+    let program = lower(&function, names, target, data)?;
+    drop(function);
+    legalize(program)
 }
 
 fn check(inputs: &[(String, &Var)], outputs: &[(String, &Var)]) -> Result<()> {

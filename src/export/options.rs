@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::lower::{Math, Target};
+use crate::graph::Math;
+use crate::program::Target;
 
 /// Options for [`build_with`](crate::build_with).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,5 +1,4 @@
-//! Einstein summation as matrix products. The runtime's Einsum lacks dtypes, rounds integers, and
-//! on 1.22 crashes on an empty operand.
+//! Einstein summation as matrix products, which take every dtype that `matmul` does.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +6,7 @@ use super::equation::{Equation, Label};
 use crate::array::{Array, DType, Sizes, call, promote_all};
 use crate::error::{Result, ensure, error};
 use crate::functions::{Reduce, matmul, multiply, sum};
-use crate::shape::{Dim, Extents};
+use crate::shape::{Extents, Size};
 
 /// What a symbolic size counts as when the order of the products is chosen.
 const TYPICAL_SIZE: usize = 64;
@@ -51,12 +50,12 @@ pub fn einsum(equation: &str, operands: &[Array]) -> Result<Array> {
 }
 
 /// The size of each label, with 1 yielding to any other.
-fn sizes(factors: &[Factor]) -> Result<BTreeMap<Label, Dim>> {
+fn sizes(factors: &[Factor]) -> Result<BTreeMap<Label, Size>> {
     let mut sizes = BTreeMap::new();
     for (label, dim) in
-        factors.iter().flat_map(|factor| factor.labels.iter().zip(factor.array.shape().iter()))
+        factors.iter().flat_map(|factor| factor.labels.iter().zip(factor.array.dims().iter()))
     {
-        let size = sizes.entry(*label).or_insert(Dim::Known(1));
+        let size = sizes.entry(*label).or_insert(Size::ONE);
         *size = size
             .broadcast(dim)
             .ok_or_else(|| error!(Shape, "{label} has sizes {size} and {dim}"))?;
@@ -84,7 +83,7 @@ fn needed_after(
 fn cheapest_pair(
     factors: &[Factor],
     result: &[Label],
-    sizes: &BTreeMap<Label, Dim>,
+    sizes: &BTreeMap<Label, Size>,
 ) -> Option<(usize, usize)> {
     let pairs = (1..factors.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
     pairs.min_by_key(|&pair| {
@@ -138,7 +137,7 @@ impl Factor {
     }
 
     /// Drops the axes of size 1 that broadcast against another factor's.
-    fn without_stretched(self, sizes: &BTreeMap<Label, Dim>) -> Result<Self> {
+    fn without_stretched(self, sizes: &BTreeMap<Label, Size>) -> Result<Self> {
         let is_stretched =
             |&axis: &usize| self.array.shape()[axis].is(1) && !sizes[&self.labels[axis]].is(1);
         let (dropped, kept): (Extents, Extents) = (0..self.labels.len()).partition(is_stretched);

@@ -1,7 +1,6 @@
 //! Extending an array at the ends of its axes.
 
 use crate::array::{Array, Operand, Sizes, call};
-use crate::element::ElementType::Utf8;
 use crate::error::{Result, ensure};
 use crate::functions::{add, clip, maximum, minimum, multiply, remainder, subtract};
 use crate::graph::{Op, Var};
@@ -86,11 +85,8 @@ fn widths(x: &Array, sizes: &Sizes) -> Result<Vec<Array>> {
 
 fn with_constant(x: &Array, margins: &[Margin], value: &Array) -> Result<Array> {
     ensure!(value.ndim() == 0, Shape, "the constant has shape {}, not ()", value.shape());
-    // Joining needs no runtime, and the runtime's Pad takes no text.
-    if !x.is_lazy()
-        || margins.is_empty()
-        || x.dtype().tensors().iter().any(|(_, element)| *element == Utf8)
-    {
+    // Joining needs no runtime.
+    if !x.is_lazy() || margins.is_empty() {
         return margins.iter().try_fold(x.clone(), |x, Margin { axis, before, after }| {
             let slab = |width| value.expand(&x.sizes_with(*axis..axis + 1, width)?);
             Array::join(&[slab(before)?, x.clone(), slab(after)?], *axis)
@@ -107,8 +103,8 @@ fn with_constant(x: &Array, margins: &[Margin], value: &Array) -> Result<Array> 
     })
 }
 
-/// The position that each item of the padded axis comes from. The runtime's own modes go wrong
-/// where a margin is wider than the axis.
+/// The position that each item of the padded axis comes from. ONNX's own modes are not
+/// defined for a margin that is wider than its axis.
 fn sources(x: &Array, Margin { axis, before, after }: &Margin, padding: &Padding) -> Result<Array> {
     ensure!(
         !x.shape()[*axis].is(0),

@@ -9,7 +9,7 @@ use crate::functions::{
 
 /// Whole numbers of cycles in `n` samples, as cycles per unit of `spacing`.
 fn frequencies(
-    name: &str,
+    name: &'static str,
     [n, spacing]: [Operand; 2],
     dtype: Option<DType>,
     cycles: impl FnOnce(&Array) -> Result<Array>,

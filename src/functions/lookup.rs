@@ -1,10 +1,11 @@
-//! Tables that are known while tracing, as the runtime's hash table.
+//! Tables that are known while tracing, as ONNX's LabelEncoder.
 
 use indexmap::IndexMap;
 
 use super::{Operator, arange, asarray, concat, equal, full, take};
 use crate::array::{Array, DType, Kind, common_dtype};
 use crate::error::{Result, ensure, error};
+use crate::legalize::looks_up;
 
 impl Array {
     /// For each item, the value at the position of the last key that equals it, or else `default`.
@@ -26,8 +27,8 @@ impl Array {
                 .attribute("default_tensor", &default.flattened()?);
             Ok(table.output(x.shape().clone(), values.dtype()).apply([&x])?.remove(0))
         };
-        let has_kernel = [DType::INT64, DType::FLOAT64, DType::UTF8].contains(&values.dtype());
-        if has_kernel && !values.is_lazy() && !default.is_lazy() {
+        if values.dtype().element().is_some_and(looks_up) && !values.is_lazy() && !default.is_lazy()
+        {
             return encode(&values, default);
         }
         let positions = encode(&arange(0, keys.dynamic_size(), 1, None)?, &keys.dynamic_size())?;

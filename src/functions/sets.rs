@@ -143,7 +143,7 @@ pub fn isin(x: impl Into<Operand>, members: impl Into<Operand>, invert: bool) ->
             && !members.is_lazy()
             && x.present_dtype() == DType::UTF8
         {
-            // Ordering text is slow in the runtime, and hashing it is not.
+            // Ordering text takes a sort of all of it, and a look-up does not.
             let ones = ones_like(&members, DType::INT64)?;
             let (texts, missing) = x.split_missing().unzip();
             let found = texts.as_ref().unwrap_or(&x).look_up(

@@ -1,37 +1,30 @@
 //! The primitives that run natively: those with exactly one right answer.
 //!
 //! Data movement, numeric casts, comparisons, selection, sign bits, and integer and IEEE arithmetic
-//! give the same bits here as in the runtime, so tracing over constants needs no runtime.
+//! give the same bits here as in a model, so tracing over constants needs no runtime.
 
 use num_traits::{Float, PrimInt, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Binary, Op, Unary, Var};
+use super::{Binary, Op, Type, Unary};
 use crate::element::{Primitive, with_type};
 use crate::error::Result;
-use crate::shape::{Dim, Extents, Shape};
+use crate::shape::{Dims, Extents, Size};
 use crate::tensor::{Tensor, allocate};
 
 /// Computes a primitive if it is native and its operands are constants.
-pub(super) fn fold(op: &Op, inputs: &[&Var], shape: &Shape) -> Result<Option<Tensor>> {
-    let known =
-        |dims: &[Dim]| dims.iter().map(|dim| Some(dim.known()? as i64)).collect::<Option<_>>();
+pub(super) fn fold(op: &Op, inputs: &[&Type], dims: &Dims) -> Result<Option<Tensor>> {
+    let x = &inputs[0].dims;
     match op {
         Op::Shape { start, end } => {
-            return Ok(known(&inputs[0].shape()[*start..*end]).map(Tensor::vector));
+            let numbers: Option<_> = x[*start..*end].iter().map(Size::number).collect();
+            return Ok(numbers.map(Tensor::vector));
         }
-        Op::Size => return Ok(inputs[0].shape().count().map(|count| Tensor::scalar(count as i64))),
+        Op::Size => return Ok(x.count().map(|count| Tensor::scalar(count as i64))),
         _ => {}
     }
-    let Some(tensors) =
-        inputs.iter().map(|input| input.tensor()).collect::<Option<SmallVec<[_; 3]>>>()
-    else {
-        return Ok(None);
-    };
-    let Some(shape) = shape.iter().map(Dim::known).collect::<Option<Extents>>() else {
-        return Ok(None);
-    };
-    native(op, &tensors, &shape).transpose()
+    let tensors: Option<SmallVec<[_; 3]>> = inputs.iter().map(|input| input.tensor()).collect();
+    tensors.and_then(|tensors| native(op, &tensors, &dims.known()?)).transpose()
 }
 
 fn native(op: &Op, inputs: &[&Tensor], shape: &[usize]) -> Option<Result<Tensor>> {

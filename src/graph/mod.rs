@@ -1,24 +1,30 @@
-//! The trace: immutable nodes that hold primitives with array semantics.
+//! Primitives with array semantics, in two forms: the trace that arrays record, and the
+//! [`Function`] that it is closed into.
 
-mod chains;
+mod contents;
 mod control;
 mod fold;
-mod label;
+mod function;
+mod math;
 mod node;
 mod op;
 mod raw;
 mod rules;
 mod scope;
-mod sizes;
+mod site;
 mod slice;
+mod types;
 
-pub(crate) use control::{Body, Control, OpenBody, Shared, VarType};
-pub use label::{Label, label};
-pub(crate) use node::{Var, walk, walk_until};
-pub(crate) use op::{Binary, Extreme, Op, Reduction, Unary};
+pub(crate) use control::{Body, Control, Course, OpenBody, Repetition, branch};
+pub(crate) use function::{Function, Id, Node};
+pub use math::Math;
+pub(crate) use node::{Var, walk};
+pub(crate) use op::{Binary, Extreme, Op, Reduction, Shared, Unary};
 pub(crate) use raw::{
     ElementRule, Fragment, Imports, OPSETS, PartialType, Raw, ShapeRule, StandardOperator,
     attribute, opset, output_type, port, subgraphs_mut,
 };
-pub(crate) use sizes::Item;
+pub use site::{Label, label};
+pub(crate) use site::{Site, enter};
 pub(crate) use slice::AxisSlice;
+pub(crate) use types::{Contents, Type, VarType};

@@ -1,9 +1,11 @@
 //! The primitives. Each has the standard's semantics, whatever ONNX makes of it later.
 
-use super::control::Shared;
+use std::ops::Deref;
+use std::sync::Arc;
+
 use super::{AxisSlice, Control, Raw};
 use crate::element::ElementType;
-use crate::shape::Extents;
+use crate::shape::{Extents, Shape};
 use crate::tensor::Tensor;
 
 /// What a node computes. Axes are resolved, indices and sizes are int64, and operands that meet
@@ -17,26 +19,37 @@ pub(crate) enum Op {
     Constant(Tensor),
     /// A constant whose consumers stay in the graph.
     Held(Tensor),
-    /// What a loop's body takes in each step.
+    /// What a function takes: a loop's state or item, or a tensor from outside a body.
     Parameter,
     /// A branch or a loop. The node stands for its first output.
     Control(Shared<Control>),
     /// ONNX operators that are passed on as they are. The node stands for its first output.
-    Raw(Raw),
+    Raw(Shared<Raw>),
     /// `(node)`: a later output of a node that has several.
     Output(usize),
     /// Its operand, which is not to be looked at before the body around it runs.
     Deferred,
+    /// Its operand, which has to have the known and named sizes of this shape.
+    Claim(Shape),
     Unary(Unary),
     Binary(Binary),
     /// `(condition, if_true, if_false)`.
     Select,
+    /// `(x, low, high)`, with scalar bounds that are numbers and ascend.
+    Clip,
     Cast(ElementType),
     /// Reduces ascending `axes`.
     Reduce {
         kind: Reduction,
         axes: Extents,
         keepdims: bool,
+    },
+    /// `(x, mask)`: `Reduce` of the slices that a vector selects along `axis`, one of `axes`.
+    ReduceSelected {
+        kind: Reduction,
+        axes: Extents,
+        keepdims: bool,
+        axis: usize,
     },
     /// The first position of an extreme, or of a NaN.
     ArgReduce {
@@ -70,7 +83,13 @@ pub(crate) enum Op {
     Dft {
         axis: usize,
     },
+    /// `(x, gain)` or `(x, gain, bias)`, along the last axis. It holds the bits of a float32.
+    LayerNorm {
+        epsilon: u32,
+    },
     MatMul,
+    /// `(a, b, bias)`: the product of two matrices, plus a bias that broadcasts to it.
+    Gemm,
     /// The sizes of axes `start..end`, as a vector.
     Shape {
         start: usize,
@@ -123,6 +142,47 @@ pub(crate) enum Op {
     },
     /// The coordinates of the true items, one row for each axis.
     NonZero,
+}
+
+impl Op {
+    /// Whether each item of the result comes from the same item of the broadcast operands.
+    pub(crate) fn is_elementwise(&self) -> bool {
+        matches!(self, Self::Unary(_) | Self::Binary(_) | Self::Select | Self::Clip | Self::Cast(_))
+    }
+
+    /// Whether it changes the shape and keeps the order of the items.
+    pub(crate) fn regroups(&self) -> bool {
+        matches!(self, Self::Reshape | Self::Squeeze(_) | Self::Unsqueeze(_))
+    }
+
+    /// Whether it reads its operand's sizes and none of its items.
+    pub(crate) fn measures(&self) -> bool {
+        matches!(self, Self::Shape { .. } | Self::Size)
+    }
+}
+
+/// A large part of a primitive.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Shared<T>(Arc<T>);
+
+impl<T> Shared<T> {
+    pub(crate) fn new(part: T) -> Self {
+        Self(Arc::new(part))
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

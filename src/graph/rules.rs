@@ -1,194 +1,199 @@
-//! The type and shape of each primitive's result, and the errors that its operands can cause.
+//! The type of each primitive's result, and the errors that its operands can cause.
 
-use super::sizes::Item;
-use super::{Op, Reduction, Var};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::slice::count_between;
+use super::{Contents, Op, Reduction, Type, contents};
 use crate::element::ElementType::{self, Bool, I64};
 use crate::error::{Result, ensure, error};
-use crate::shape::{Dim, Shape, product};
+use crate::shape::{Dims, Shape, Size};
 use crate::tensor::Tensor;
 
-pub(super) fn infer(op: &Op, inputs: &[&Var]) -> Result<(ElementType, Shape)> {
-    let element = match op {
+/// The type of the result, or `None` if that is the first operand in every run.
+///
+/// A size that no rule gives becomes a symbol. `identity` tells those of this result from others,
+/// given the position of the one operand that decides them, if there is such a one.
+pub(super) fn infer(
+    op: &Op,
+    inputs: &[&Type],
+    identity: impl FnOnce(Option<usize>) -> u64,
+) -> Result<Option<Type>> {
+    let (element, mut dims) = (element(op, inputs), dims(op, inputs)?);
+    dims.check_size(element.width())?;
+    if is_identity(op, inputs, &dims)? {
+        return Ok(None);
+    }
+    if dims.contains(&Size::Unknown) {
+        dims = match op {
+            Op::Compress { .. } => with_symbol(dims, identity(Some(1))),
+            Op::NonZero => with_symbol(dims, identity(Some(0))),
+            _ => with_symbols(dims, identity(None), 0),
+        };
+    }
+    let mut result = Type::new(element, dims);
+    if let Some(sizes) = contents::sizes(op, inputs, &result) {
+        result.contents = Contents::Sizes(sizes.into());
+    }
+    Ok(Some(result))
+}
+
+/// All that one mask selects shares the symbol of its count.
+fn with_symbol(dims: Dims, mask: u64) -> Dims {
+    dims.resolved(|_| Size::symbol(mask))
+}
+
+/// Gives each unknown size of one output of a node a symbol of its own.
+pub(super) fn with_symbols(dims: Dims, node: u64, slot: usize) -> Dims {
+    dims.resolved(|axis| Size::symbol(hash_of((node, slot, axis))))
+}
+
+pub(super) fn hash_of(parts: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    parts.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn element(op: &Op, inputs: &[&Type]) -> ElementType {
+    match op {
         Op::Unary(op) if op.is_predicate() => Bool,
         Op::Binary(op) if op.is_comparison() => Bool,
         Op::Cast(to) => *to,
-        Op::TopK { .. } => I64,
-        Op::Select => inputs[1].element(),
-        Op::ArgReduce { .. } | Op::ArgSort { .. } | Op::Shape { .. } | Op::Size | Op::NonZero => {
-            I64
-        }
-        _ => inputs[0].element(),
-    };
-    Ok((element, shape(op, inputs)?))
-}
-
-/// Whether the result is the first operand in every run.
-pub(super) fn is_identity(op: &Op, inputs: &[&Var], result: &Shape) -> bool {
-    let x = inputs[0];
-    match op {
-        Op::Cast(to) => x.element() == *to,
-        Op::Reshape => {
-            result.len() == x.shape().len()
-                && x.shape().iter().zip(result.iter()).all(|(a, b)| a.is_surely(b))
-        }
-        Op::Broadcast => inputs[1].as_shape().is_ok_and(|sizes| x.shape().covers(&sizes)),
-        Op::Transpose(axes) => axes.is_sorted(),
-        Op::Squeeze(axes) | Op::Unsqueeze(axes) => axes.is_empty(),
-        Op::Concat { .. } => inputs.len() == 1,
-        Op::Slice(slices) => slices.iter().all(|slice| slice.is_whole(&x.shape()[slice.axis])),
-        _ => false,
+        Op::Select => inputs[1].element,
+        Op::ArgReduce { .. } | Op::ArgSort { .. } | Op::TopK { .. } => I64,
+        Op::Shape { .. } | Op::Size | Op::NonZero => I64,
+        _ => inputs[0].element,
     }
 }
 
-fn shape(op: &Op, inputs: &[&Var]) -> Result<Shape> {
-    let x = inputs[0].shape();
+fn is_identity(op: &Op, inputs: &[&Type], result: &Dims) -> Result<bool> {
+    let x = inputs[0];
+    Ok(match op {
+        Op::Cast(to) => x.element == *to,
+        Op::Claim(_) | Op::Reshape | Op::Tile | Op::SliceBetween { step: 1, .. } => {
+            x.dims == *result
+        }
+        Op::Broadcast => x.dims.covers(&inputs[1].as_dims()?),
+        Op::Transpose(axes) => axes.is_sorted(),
+        Op::Squeeze(axes) | Op::Unsqueeze(axes) => axes.is_empty(),
+        Op::Concat { .. } => inputs.len() == 1,
+        Op::Slice(slices) => slices.iter().all(|slice| slice.is_whole(&x.dims[slice.axis])),
+        _ => false,
+    })
+}
+
+fn dims(op: &Op, inputs: &[&Type]) -> Result<Dims> {
+    let x = &inputs[0].dims;
     Ok(match op {
         Op::Argument { .. } | Op::Constant(_) | Op::Held(_) | Op::Parameter => {
             unreachable!("leaves have no operands")
         }
         Op::Control(_) | Op::Raw(_) | Op::Output(_) => unreachable!("their types are stated"),
-        Op::Deferred => x.clone(),
-        Op::Unary(_)
+        Op::Deferred
+        | Op::Unary(_)
+        | Op::Clip
         | Op::Cast(_)
         | Op::CumulativeSum { .. }
         | Op::CumulativeProd { .. }
         | Op::Softmax { .. }
+        | Op::LayerNorm { .. }
         | Op::ArgSort { .. } => x.clone(),
-        Op::TopK { axis, .. } => x.with(*axis, inputs[1].as_shape()?[0].clone()),
+        Op::Claim(shape) => claimed(x, shape)?,
+        Op::TopK { axis, .. } => x.with(*axis, &inputs[1].as_dims()?[0]),
         Op::Dft { .. } => x.with(x.len() - 1, 2),
-        Op::Pad(axes) => {
-            let amounts = inputs[1].as_shape()?;
-            axes.iter().enumerate().fold(x.clone(), |shape, (position, &axis)| {
-                let parts = [&amounts[position], &x[axis], &amounts[axes.len() + position]];
-                shape.with(
-                    axis,
-                    parts.iter().try_fold(0, |total: usize, part| {
-                        Some(total.saturating_add(part.known()?))
-                    }),
-                )
-            })
-        }
-        Op::Binary(_) => x.broadcast(inputs[1].shape())?,
-        Op::Select => x.broadcast(inputs[1].shape())?.broadcast(inputs[2].shape())?,
-        Op::Reduce { kind, axes, keepdims } => {
+        Op::Pad(axes) => padded(x, axes, &inputs[1].items()?),
+        Op::Binary(_) => x.broadcast(&inputs[1].dims)?,
+        Op::Select => x.broadcast(&inputs[1].dims)?.broadcast(&inputs[2].dims)?,
+        Op::Reduce { kind, axes, keepdims } | Op::ReduceSelected { kind, axes, keepdims, .. } => {
             reduced(x, axes, *keepdims, matches!(kind, Reduction::Extreme(_)))?
         }
         Op::ArgReduce { axis, keepdims, .. } => reduced(x, &[*axis], *keepdims, true)?,
-        Op::MatMul => matmul(x, inputs[1].shape())?,
-        Op::Shape { start, end } => [end - start].into(),
-        Op::Size => Shape::default(),
-        Op::Iota => match inputs[0].released().items().remove(0) {
-            Item::Number(count) => [count.max(0) as usize].into(),
-            Item::Symbolic(dim) => [dim].into(),
+        Op::MatMul | Op::Gemm => matmul(x, &inputs[1].dims)?,
+        Op::Shape { start, end } => Dims::of_extents(&[end - start]),
+        Op::Size => Dims::default(),
+        Op::Iota => match &inputs[0].contents {
+            Contents::Held(count) => [Size::Number(count.items()[0]).positive()].into(),
+            _ => [inputs[0].items()?[0].positive()].into(),
         },
-        Op::Reshape => reshaped(x, inputs[1])?,
-        Op::Broadcast => x.broadcast(&inputs[1].as_shape()?)?,
-        Op::Transpose(axes) => axes.iter().map(|&axis| x[axis].clone()).collect(),
-        Op::Squeeze(axes) => {
-            for &axis in axes {
-                ensure!(
-                    x[axis].unify(&Dim::Known(1)).is_some(),
-                    Shape,
-                    "axis {axis} of shape {x} does not have size 1"
-                );
-            }
-            reduced(x, axes, false, false)?
-        }
-        Op::Unsqueeze(axes) => {
-            let mut dims = x.to_vec();
-            axes.iter().for_each(|&axis| dims.insert(axis, Dim::Known(1)));
-            dims.into()
-        }
+        Op::Reshape => reshaped(x, inputs[1].items()?)?,
+        Op::Broadcast => x.broadcast(&inputs[1].as_dims()?)?,
+        Op::Transpose(axes) => axes.iter().map(|&axis| &x[axis]).collect(),
+        Op::Squeeze(axes) => squeezed(x, axes)?,
+        Op::Unsqueeze(axes) => x.with_unit_axes(axes),
         Op::Concat { axis } => concatenated(inputs, *axis)?,
-        Op::Tile => x
-            .iter()
-            .zip(inputs[1].as_shape()?.iter())
-            .map(|(dim, count)| product([dim, count]))
-            .collect(),
+        Op::Tile => x.iter().zip(inputs[1].as_dims()?.iter()).map(|(a, b)| a * b).collect(),
         Op::Slice(slices) => slices
             .iter()
-            .fold(x.clone(), |shape, slice| shape.with(slice.axis, slice.size(&x[slice.axis]))),
-        Op::SliceBetween { axis, .. } => x.with(*axis, Dim::Anonymous),
+            .fold(x.clone(), |dims, slice| dims.with(slice.axis, slice.size(&x[slice.axis]))),
+        Op::SliceBetween { axis, step } => {
+            let (start, stop) = (inputs[1].items()?, inputs[2].items()?);
+            x.with(*axis, count_between(&x[*axis], &start[0], &stop[0], *step))
+        }
         Op::Take { axis } => {
             inputs[1].check_indices(x, *axis)?;
-            x[..*axis]
-                .iter()
-                .chain(inputs[1].shape().iter())
-                .chain(&x[axis + 1..])
-                .cloned()
-                .collect()
+            x.spliced(*axis..axis + 1, inputs[1].dims.iter().cloned())
         }
         Op::TakeAlong { axis } => {
             inputs[1].check_indices(x, *axis)?;
-            inputs[1].shape().clone()
+            inputs[1].dims.clone()
         }
         Op::TakePoints => {
-            let (depth, points) = inputs[1].shape().split_last().expect("points have a last axis");
-            points
-                .iter()
-                .chain(&x[depth.known().expect("points are stacked coordinates")..])
-                .cloned()
-                .collect()
+            let (depth, points) = inputs[1].dims.split_last().expect("points have a last axis");
+            x.spliced(0..depth.known().expect("points are stacked coordinates"), points.to_vec())
         }
         Op::PutAlong { axis, .. } => {
             inputs[1].check_indices(x, *axis)?;
             x.clone()
         }
         Op::Compress { axis } => x.with(*axis, true_count(inputs[1])?),
-        Op::NonZero => [Dim::Known(x.len()), true_count(inputs[0])?].into(),
+        Op::NonZero => [Size::of(x.len()), true_count(inputs[0])?].into(),
     })
 }
 
-impl Var {
-    /// These indices, unless they are known to be out of range. Within a body, which may never run,
-    /// that is an error only when it does.
-    pub(crate) fn checked_indices(&self, shape: &Shape, axis: usize) -> Result<Self> {
-        match self.check_indices(shape, axis) {
-            Ok(()) => Ok(self.clone()),
-            Err(error) => self.deferred().ok_or(error),
-        }
+fn claimed(x: &Dims, shape: &Shape) -> Result<Dims> {
+    let mismatch = || error!(Shape, "shape {x} is not {shape}");
+    let size = |(own, claim): (&Size, &Size)| match claim {
+        Size::Unknown => Ok(own.clone()),
+        _ => own.unify(claim).map(|_| claim.clone()).ok_or_else(mismatch),
+    };
+    if x.len() != shape.len() {
+        return Err(mismatch());
     }
+    x.iter().zip(Dims::of_shape(shape).iter()).map(size).collect()
+}
 
-    /// Checks indices that are known against a size that is known.
-    fn check_indices(&self, shape: &Shape, axis: usize) -> Result<()> {
-        let (Some(indices), Some(size)) = (self.tensor(), shape[axis].known()) else {
-            return Ok(());
-        };
-        indices.items().iter().try_for_each(|&index| Tensor::position(index, axis, size).map(drop))
-    }
-
-    /// What is known of the shape that a vector of sizes stands for.
-    pub(crate) fn as_shape(&self) -> Result<Shape> {
-        self.items().into_iter().map(size).collect()
-    }
+fn padded(x: &Dims, axes: &[usize], amounts: &[Size]) -> Dims {
+    let (before, after) = amounts.split_at(axes.len());
+    let margins = axes.iter().zip(before.iter().zip(after));
+    margins.fold(x.clone(), |dims, (&axis, (before, after))| {
+        dims.with(axis, (before + &x[axis] + after).positive())
+    })
 }
 
 /// The number of true items, which is known if the mask is.
-fn true_count(mask: &Var) -> Result<Dim> {
-    let mask = mask.tensor().map(Tensor::dense).transpose()?;
-    Ok(mask.map(|mask| mask.items::<bool>().iter().filter(|&&item| item).count()).into())
+fn true_count(mask: &Type) -> Result<Size> {
+    let count = |mask: Tensor| Size::of(mask.items::<bool>().iter().filter(|&&item| item).count());
+    let unknown = if mask.dims.is_surely_empty() { Size::ZERO } else { Size::Unknown };
+    Ok(mask.tensor().map(Tensor::dense).transpose()?.map_or(unknown, count))
 }
 
-fn size(item: Item) -> Result<Dim> {
-    match item {
-        Item::Number(size) => usize::try_from(size)
-            .map(Dim::Known)
-            .map_err(|_| error!(Shape, "size {size} is negative")),
-        Item::Symbolic(dim) => Ok(dim),
-    }
-}
-
-fn reduced(x: &Shape, axes: &[usize], keepdims: bool, needs_items: bool) -> Result<Shape> {
+fn reduced(x: &Dims, axes: &[usize], keepdims: bool, needs_items: bool) -> Result<Dims> {
     if let Some(axis) = axes.iter().find(|&&axis| needs_items && x[axis].is(0)) {
         return Err(error!(Value, "axis {axis} of shape {x} is empty, so it has no extreme"));
     }
-    let dim = |(axis, dim): (usize, &Dim)| {
-        if axes.contains(&axis) { keepdims.then_some(Dim::Known(1)) } else { Some(dim.clone()) }
+    let size = |(axis, size): (usize, &Size)| {
+        if axes.contains(&axis) { keepdims.then_some(Size::ONE) } else { Some(size.clone()) }
     };
-    Ok(x.iter().enumerate().filter_map(dim).collect())
+    Ok(x.iter().enumerate().filter_map(size).collect())
 }
 
-fn matmul(a: &Shape, b: &Shape) -> Result<Shape> {
+fn squeezed(x: &Dims, axes: &[usize]) -> Result<Dims> {
+    if let Some(axis) = axes.iter().find(|&&axis| x[axis].unify(&Size::ONE).is_none()) {
+        return Err(error!(Shape, "axis {axis} of shape {x} does not have size 1"));
+    }
+    reduced(x, axes, false, false)
+}
+
+fn matmul(a: &Dims, b: &Dims) -> Result<Dims> {
     ensure!(
         !a.is_empty() && !b.is_empty(),
         Shape,
@@ -205,68 +210,66 @@ fn matmul(a: &Shape, b: &Shape) -> Result<Shape> {
         a_inner[0],
         b_inner[0]
     );
-    let batch = Shape::from(a_batch.to_vec()).broadcast(&b_batch.to_vec().into())?;
-    Ok(batch.iter().chain(rows).chain(columns).cloned().collect())
+    let batch = Dims::from_iter(a_batch).broadcast(&Dims::from_iter(b_batch))?;
+    Ok(batch.iter().chain(rows).chain(columns).collect())
 }
 
-fn concatenated(parts: &[&Var], axis: usize) -> Result<Shape> {
-    let first = parts[0].shape();
-    let mut dims = first.to_vec();
-    for shape in parts[1..].iter().map(|part| part.shape()) {
-        let mismatch = || error!(Shape, "shapes {first} and {shape} differ outside axis {axis}");
-        if shape.len() != dims.len() {
+fn concatenated(parts: &[&Type], axis: usize) -> Result<Dims> {
+    let first = &parts[0].dims;
+    let mut sizes = first.to_vec();
+    for dims in parts[1..].iter().map(|part| &part.dims) {
+        let mismatch = || error!(Shape, "shapes {first} and {dims} differ outside axis {axis}");
+        if dims.len() != sizes.len() {
             return Err(mismatch());
         }
-        for (i, (total, dim)) in dims.iter_mut().zip(shape.iter()).enumerate() {
-            *total = match (&*total, dim) {
-                _ if i != axis => total.unify(dim).ok_or_else(mismatch)?,
-                (Dim::Known(a), Dim::Known(b)) => Dim::Known(a.saturating_add(*b)),
-                (Dim::Known(0), only) | (only, Dim::Known(0)) => only.clone(),
-                _ => Dim::Anonymous,
-            };
+        for (own_axis, (total, size)) in sizes.iter_mut().zip(dims.iter()).enumerate() {
+            let is_joined = own_axis == axis;
+            *total =
+                if is_joined { &*total + size } else { total.unify(size).ok_or_else(mismatch)? };
         }
     }
-    Ok(dims.into())
+    Ok(sizes.into_iter().collect())
 }
 
-fn reshaped(x: &Shape, sizes: &Var) -> Result<Shape> {
-    let mut items = sizes.items();
-    let free = items.iter().position(|item| *item == Item::Number(-1));
+fn reshaped(x: &Dims, mut items: Vec<Size>) -> Result<Dims> {
+    let free = items.iter().position(|item| item.number() == Some(-1));
     if let Some(free) = free {
-        items[free] = Item::Number(1);
-        ensure!(!items.contains(&Item::Number(-1)), Shape, "only one size can be -1");
+        items[free] = Size::ONE;
+        ensure!(!items.contains(&Size::Number(-1)), Shape, "only one size can be -1");
     }
-    let target: Shape = items.into_iter().map(size).collect::<Result<_>>()?;
+    // A size that may turn out to be -1 says nothing of its axis.
+    let size = |item: Size| {
+        ensure!(item.number().is_none_or(|size| size >= 0), Shape, "size {item} is negative");
+        Ok(if item.is_natural() { item } else { Size::Unknown })
+    };
+    let target: Dims = items.into_iter().map(size).collect::<Result<_>>()?;
     target.check_size(1)?;
 
-    // Names on both sides cancel, which leaves a known factor and the other symbolic sizes.
-    let factor = |shape: &Shape| shape.iter().filter_map(Dim::known).product::<usize>();
-    let mut left: Vec<_> = x.iter().filter(|dim| dim.known().is_none()).collect();
-    let all_cancel = target.iter().filter(|dim| dim.known().is_none()).all(|dim| {
-        left.iter().position(|own| own.is_surely(dim)).map(|found| left.remove(found)).is_some()
+    // Equal symbolic sizes on both sides cancel, which leaves these.
+    let (mut have, mut want) = (x.to_vec(), target.to_vec());
+    want.retain(|size| {
+        let twin = have.iter().position(|own| own == size && own.known().is_none());
+        twin.map(|found| have.remove(found)).is_none()
     });
-    let (have, want) = (factor(x), factor(&target));
+    let factor = |sizes: &[Size]| sizes.iter().filter_map(Size::known).product::<usize>();
+    let is_known = |sizes: &[Size]| sizes.iter().all(|size| size.known().is_some());
     let Some(free) = free else {
         let fits = match (x.count(), target.count()) {
             (Some(have), Some(want)) => have == want,
-            (Some(have), None) => have.is_multiple_of(want),
-            (None, Some(want)) => want.is_multiple_of(have),
+            (Some(count), None) => count.is_multiple_of(factor(&want)),
+            (None, Some(count)) => count.is_multiple_of(factor(&have)),
             // Equal names with unequal factors fit only when empty, which no caller means.
-            (None, None) => !(all_cancel && left.is_empty()) || have == want,
+            (None, None) => !is_known(&have) || !is_known(&want) || factor(&have) == factor(&want),
         };
         ensure!(fits, Shape, "shape {x} cannot be reshaped to {target}");
         return Ok(target);
     };
-    ensure!(want != 0, Shape, "a size of -1 is ambiguous beside a size of 0");
+    let divisor = factor(&want);
+    ensure!(divisor != 0, Shape, "a size of -1 is ambiguous beside a size of 0");
     ensure!(
-        !left.is_empty() || have.is_multiple_of(want),
+        !is_known(&have) || factor(&have).is_multiple_of(divisor),
         Shape,
-        "the items of shape {x} do not divide by the other sizes' product, {want}"
+        "the items of shape {x} do not divide by the other sizes' product, {divisor}"
     );
-    Ok(match left[..] {
-        _ if have == 0 => target.with(free, 0),
-        [] if all_cancel => target.with(free, have / want),
-        [only] if all_cancel && have == want => target.with(free, only.clone()),
-        _ => target.with(free, Dim::Anonymous),
-    })
+    Ok(target.with(free, Size::product(&have).divided(&Size::product(&want))))
 }

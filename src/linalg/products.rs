@@ -82,7 +82,7 @@ pub fn diagonal(x: &Array, offset: i64) -> Result<Array> {
         let skipped = Some(offset.saturating_abs());
         let x = x.cut(if offset < 0 { rows } else { columns }, skipped, None)?;
         let width = x.length(columns)?;
-        let is_square = x.shape()[rows].is_surely(&x.shape()[columns]);
+        let is_square = x.dims()[rows] == x.dims()[columns];
         let count = if is_square { width.clone() } else { minimum(x.length(rows)?, &width)? };
         x.merged(rows..x.ndim())?.gather(&multiply(x.range(&count)?, add(width, 1)?)?, rows)
     })

@@ -75,11 +75,11 @@ pub(super) fn check_matrices(x: &Array) -> Result<()> {
 pub(super) fn square(x: &Array) -> Result<Array> {
     check_matrices(x)?;
     let first = x.ndim() - 2;
-    let (rows, columns) = (&x.shape()[first], &x.shape()[first + 1]);
+    let (rows, columns) = (&x.dims()[first], &x.dims()[first + 1]);
     let size = rows.unify(columns);
     let size =
         size.ok_or_else(|| error!(Shape, "a matrix of {rows} by {columns} is not square"))?;
-    if rows.is_surely(columns) {
+    if rows == columns {
         return Ok(x.clone());
     }
     let size = x.length(if size == *rows { first } else { first + 1 })?;

@@ -1,99 +1,138 @@
 //! Branches and loops, as If, Loop and Scan.
 
-use super::builder::ValueType;
-use super::loops::{either, repeat};
-use super::trace::Lowering;
-use super::wire::Wire;
-use crate::element::ElementType::{Bool, I64};
+use crate::element::ElementType;
 use crate::error::Result;
-use crate::graph::{Body, Control, Var};
-use crate::shape::{Dim, Shape};
+use crate::graph::{Control, Course, Function, Type};
+use crate::program::{Builder, Wire, Wires, either, step_parameters};
+use crate::shape::{Dims, Size};
 use crate::tensor::Tensor;
 
-impl<'a> Lowering<'a> {
-    pub(super) fn control(
-        &self,
-        control: &'a Control,
-        inputs: &[Wire<'a>],
-    ) -> Result<Vec<Wire<'a>>> {
-        match control {
-            Control::Cond([yes, no]) => {
-                branch(inputs[0], || self.body(yes), || self.body(no), &elements(&yes.results))
-            }
-            Control::While(body) => self.repeat_while(body, inputs),
-            Control::Scan { body, states } => self.scan(body, *states, inputs),
+/// Adds a function's nodes to the current region, given its operands, and returns its results.
+type LowerBody<'a, 'b> = &'a dyn Fn(&Function, &[Wire<'b>]) -> Result<Vec<Wire<'b>>>;
+
+pub(super) fn lower<'b>(
+    control: &Control,
+    inputs: &[Wire<'b>],
+    lower_body: LowerBody<'_, 'b>,
+) -> Result<Wires<'b>> {
+    let (operands, captures) = control.split(inputs);
+    let body = |side: usize, own: &[Wire<'b>]| {
+        lower_body(&control.bodies[side], &[own, captures[side]].concat())
+    };
+    let (builder, first) = (inputs[0].builder, &control.bodies[0]);
+    match control.course {
+        Course::Branch => branch(control, operands[0], || body(0, &[]), || body(1, &[])),
+        Course::While => {
+            let (condition, starts) = operands.split_last().expect("there is a condition");
+            let limit = builder.literal(Tensor::scalar(i64::MAX));
+            repeat(control, [limit, *condition], starts, || {
+                step_parameters(builder);
+                let mut results = body(0, &parameters(builder, first, starts.len()))?;
+                results.rotate_right(1);
+                Ok(results)
+            })
         }
-    }
-
-    fn repeat_while(&self, body: &'a Body, inputs: &[Wire<'a>]) -> Result<Vec<Wire<'a>>> {
-        let builder = self.builder;
-        let graph = builder.try_subgraph(|| {
-            builder.parameter("iteration", (I64, Some(Shape::default())));
-            builder.parameter("running", (Bool, Some(Shape::default())));
-            self.body(body)
-        })?;
-        let operands = inputs[..=body.parameters.len()].iter().copied();
-        let node = builder.literal(Tensor::scalar(i64::MAX)).node("Loop").with(operands);
-        Ok(node.attribute("body", graph).emit_all(&elements(&body.parameters)).into_vec())
-    }
-
-    fn scan(&self, body: &'a Body, states: usize, inputs: &[Wire<'a>]) -> Result<Vec<Wire<'a>>> {
-        let (operands, outputs) = (&inputs[..body.parameters.len()], elements(&body.results));
-        let scanned = || {
-            let graph = self.builder.try_subgraph(|| self.body(body))?;
-            let node = operands[0].node("Scan").with(operands[1..].iter().copied());
-            let node = node.int("num_scan_inputs", (operands.len() - states) as i64);
-            Ok(node.attribute("body", graph).emit_all(&outputs).into_vec())
-        };
-        let skipped = || {
-            let stacks = body.results[states..].iter().map(|item| empty_stack(item, inputs));
-            Ok(operands[..states].iter().copied().chain(stacks).collect())
-        };
-        // The runtime's Scan fails on a sequence of length 0.
-        match operands[states..].iter().find_map(|xs| xs.dims()[0].known()) {
-            Some(0) => skipped(),
-            Some(_) => scanned(),
-            None => branch(operands[states].sizes(0..1).greater(0.0), scanned, skipped, &outputs),
+        Course::Scan { states, .. } => {
+            scan(control, operands.split_at(states), &|own| body(0, own))
         }
     }
 }
 
-fn elements(vars: &[Var]) -> Vec<ValueType> {
-    vars.iter().map(|var| (var.element(), None)).collect()
+fn outputs(control: &Control) -> impl Iterator<Item = (ElementType, Option<Dims>)> {
+    control.outputs.iter().map(|output| (output.element, None))
+}
+
+/// Adds the first parameters of a body to the current region.
+fn parameters<'b>(builder: &'b Builder, body: &Function, count: usize) -> Vec<Wire<'b>> {
+    let parameter =
+        |ty: &Type| builder.parameter("", (ty.element, Some(ty.dims.clone()))).offer_sizes();
+    body.parameters().take(count).map(|id| parameter(&body[id].ty)).collect()
 }
 
 fn branch<'b>(
+    control: &Control,
     predicate: Wire<'b>,
     yes: impl FnOnce() -> Result<Vec<Wire<'b>>>,
     no: impl FnOnce() -> Result<Vec<Wire<'b>>>,
-    outputs: &[ValueType],
-) -> Result<Vec<Wire<'b>>> {
+) -> Result<Wires<'b>> {
     let graphs = [predicate.builder.try_subgraph(yes)?, predicate.builder.try_subgraph(no)?];
-    Ok(either(predicate, graphs).emit_all(outputs).into_vec())
+    Ok(either(predicate, graphs).outputs(outputs(control)).emit_all())
 }
 
-/// A stack of no `item`s. A named size is read from one of `sources`, and any other unknown is 0.
-fn empty_stack<'b>(item: &Var, sources: &[Wire<'b>]) -> Wire<'b> {
-    let builder = sources[0].builder;
-    let shape: Shape = [Dim::Known(0)].iter().chain(item.shape().iter()).cloned().collect();
-    if let Some(sizes) = shape.known() {
-        return builder.constant(Tensor::empty(item.element(), &sizes));
-    }
-    let size = |dim: &Dim| {
-        let read = |source: &Wire<'b>| {
-            let axis = source.dims().iter().position(|own| own.is_surely(dim))?;
-            Some(source.sizes(axis..axis + 1))
-        };
-        let fallback = || builder.numbers([dim.known().unwrap_or(0) as i64]);
-        sources.iter().find_map(read).unwrap_or_else(fallback)
+fn repeat<'b>(
+    control: &Control,
+    [limit, condition]: [Wire<'b>; 2],
+    starts: &[Wire<'b>],
+    body: impl FnOnce() -> Result<Vec<Wire<'b>>>,
+) -> Result<Wires<'b>> {
+    let graph = limit.builder.try_subgraph(body)?;
+    let node = limit.node("Loop").with([condition]).with(starts.iter().copied());
+    Ok(node.attribute("body", graph).outputs(outputs(control)).emit_all())
+}
+
+fn scan<'b>(
+    control: &Control,
+    (starts, sequences): (&[Wire<'b>], &[Wire<'b>]),
+    step: &dyn Fn(&[Wire<'b>]) -> Result<Vec<Wire<'b>>>,
+) -> Result<Wires<'b>> {
+    let (builder, body) = (sequences[0].builder, &control.bodies[0]);
+    let (last, stacks) = control.outputs.split_at(starts.len());
+    let scanned = || {
+        let operands = [starts, sequences].concat();
+        let graph = builder.try_subgraph(|| step(&parameters(builder, body, operands.len())))?;
+        let node = operands[0].node("Scan").with(operands[1..].iter().copied());
+        let node = node.int("num_scan_inputs", sequences.len() as i64).attribute("body", graph);
+        Ok(node.outputs(outputs(control)).emit_all())
     };
-    let sizes: Vec<_> = shape.iter().map(size).collect();
-    builder.literal(Tensor::empty(item.element(), &[0])).reshape(Wire::concat(&sizes, 0))
+    // A state of Scan keeps its shape, and one of Loop need not.
+    let looped = || {
+        let lengths = sequences.iter().map(|xs| xs.sizes(0..1).only_size());
+        // A sequence that is shorter than another fails the run.
+        let longest = lengths.reduce(Wire::maximum).expect("there is a sequence");
+        repeat(control, [longest, builder.literal(Tensor::scalar(true))], starts, || {
+            let [number, running] = step_parameters(builder);
+            let mut own = parameters(builder, body, starts.len());
+            let item = |xs: &Wire<'b>| {
+                xs.node("Gather")
+                    .with([number])
+                    .axis(0)
+                    .emit()
+                    .described(&xs.dims()[1..].iter().collect())
+                    .offer_sizes()
+            };
+            own.extend(sequences.iter().map(item));
+            Ok([vec![running], step(&own)?].concat())
+        })
+    };
+    let may_change = last.iter().any(|state| state.dims.contains(&Size::Unknown));
+    let run = || if may_change { looped() } else { scanned() };
+    // ONNX does not say what shape the stacks have after no steps.
+    let skipped =
+        || starts.iter().copied().chain(stacks.iter().map(|stack| empty_stack(builder, stack)));
+    match sequences.iter().find(|xs| !xs.dims()[0].may_be_zero() || xs.dims()[0].is(0)) {
+        Some(xs) if xs.dims()[0].is(0) => Ok(skipped().collect()),
+        Some(_) => run(),
+        None => {
+            let has_items = sequences[0].sizes(0..1).greater(0.0);
+            branch(control, has_items, || Ok(run()?.into_vec()), || Ok(skipped().collect()))
+        }
+    }
 }
 
-/// The same items, unknown while the model loads: the optimizer folds no Loop. It would otherwise
-/// run an operator on constants even in a branch that is never taken, and fail the load.
-pub(super) fn deferred(x: Wire<'_>) -> Wire<'_> {
-    let [same] = repeat(1, [x], |state| (x.builder.literal(Tensor::scalar(true)), state));
-    same
+/// A stack of no items. A size of theirs that only a step could tell is 0.
+fn empty_stack<'b>(builder: &'b Builder, stack: &Type) -> Wire<'b> {
+    let is_told = |size: &Size| size.known().is_some() || builder.source_of(size).is_some();
+    let dims: Dims = stack
+        .dims
+        .with(0, 0)
+        .iter()
+        .map(|size| if is_told(size) { size } else { &Size::ZERO })
+        .collect();
+    match dims.known() {
+        Some(sizes) => builder.constant(Tensor::empty(stack.element, &sizes)),
+        None => {
+            let sizes = builder.vector(&dims).expect("each size is known or has a source");
+            builder.literal(Tensor::empty(stack.element, &[0])).reshape(sizes).described(&dims)
+        }
+    }
 }

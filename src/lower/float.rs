@@ -1,12 +1,11 @@
 //! Float functions of signs, remainders and neighbours, which ONNX has no operators for.
 
-use super::facts::Facts;
-use super::wire::Wire;
 use crate::element::ElementType::{self, F16, F32, F64, I32, I64};
+use crate::program::{Facts, Wire};
 
 impl Wire<'_> {
     /// Before opset 26 no operator shows the sign of a NaN, which then counts as positive.
-    pub(super) fn sign_bit(self) -> Self {
+    pub(crate) fn sign_bit(self) -> Self {
         if self.builder.target.defines("BitCast", self.element()) && !self.builder.is_fast() {
             let bits = if self.element() == F32 { I32 } else { I64 };
             return self
@@ -19,7 +18,7 @@ impl Wire<'_> {
         if self.may_be(Facts::NEGATIVE_ZERO) { self + 1.0 / self } else { self }.less(0.0)
     }
 
-    pub(super) fn copy_sign(self, sign: Self) -> Self {
+    pub(crate) fn copy_sign(self, sign: Self) -> Self {
         let magnitude = self.abs();
         match sign.scalar() {
             Some(sign) if sign.is_sign_negative() => -magnitude,

@@ -1,13 +1,12 @@
 //! Integer division, powers and shifts that wrap as NumPy's do and never trap.
 
-use super::facts::Facts;
-use super::wire::Wire;
-use super::{Attribute, loops};
 use crate::element::ElementType::{F32, U64};
+use crate::program::{Attribute, Facts, Wire, repeat};
 
-/// Where a divisor is 0 or -1, on which the runtime's division may kill the process.
-fn trapping(y: Wire<'_>) -> Option<Wire<'_>> {
-    if y.is_always(|y| y != 0.0 && y != -1.0) || (y.builder.is_fast() && y.tensor().is_none()) {
+/// Where a divisor is 0 or -1. ONNX defines neither `x / 0` nor `MIN / -1`, and both may trap.
+/// One that `is_trusted` is taken to be harmless, unless it is known.
+fn trapping(y: Wire<'_>, is_trusted: bool) -> Option<Wire<'_>> {
+    if y.is_always(|y| y != 0.0 && y != -1.0) || (is_trusted && y.tensor().is_none()) {
         return None;
     }
     let zero = y.may_be(Facts::ZERO).then(|| y.equal(0.0));
@@ -15,12 +14,12 @@ fn trapping(y: Wire<'_>) -> Option<Wire<'_>> {
     zero.into_iter().chain(minus_one).reduce(|a, b| a | b)
 }
 
-pub(super) fn remainder<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
-    x.zip("Mod", trapping(y).map_or(y, |traps| traps.choose(1.0, y)))
+pub(super) fn remainder<'b>(x: Wire<'b>, y: Wire<'b>, is_trusted: bool) -> Wire<'b> {
+    x.zip("Mod", trapping(y, is_trusted).map_or(y, |traps| traps.choose(1.0, y)))
 }
 
-pub(super) fn floor_divide<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
-    let traps = trapping(y);
+pub(super) fn floor_divide<'b>(x: Wire<'b>, y: Wire<'b>, is_trusted: bool) -> Wire<'b> {
+    let traps = trapping(y, is_trusted);
     let divisor = traps.map_or(y, |traps| traps.choose(1.0, y));
     let truncated = x / divisor;
     let rounded_up = if divisor.may_be(Facts::NEGATIVE) {
@@ -34,7 +33,7 @@ pub(super) fn floor_divide<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
     traps.map_or(floored, |traps| traps.choose(x * y, floored))
 }
 
-/// Squares and multiplies, since the runtime's Pow goes through floats. A negative exponent gives
+/// Squares and multiplies, since ONNX does not say that Pow wraps. A negative exponent gives
 /// the real power truncated toward zero.
 pub(super) fn pow<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
     if let Some(exponent) = y.scalar().filter(|exponent| (0.0..=1024.0).contains(exponent)) {
@@ -46,12 +45,11 @@ pub(super) fn pow<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
         x
     };
     let one = x.like(1.0);
-    let [power, ..] =
-        loops::repeat(8 * x.element().width(), [one, base, y], |[power, square, bits]| {
-            let rest = bits / 2.0;
-            let any_left = rest.cast(F32).node("ReduceL1").int("keepdims", 0).emit().greater(0.0);
-            (any_left, [power * ((bits & 1.0) * (square - 1.0) + 1.0), square * square, rest])
-        });
+    let [power, ..] = repeat(8 * x.element().width(), [one, base, y], |[power, square, bits]| {
+        let rest = bits / 2.0;
+        let any_left = rest.cast(F32).node("ReduceL1").int("keepdims", 0).emit().greater(0.0);
+        (any_left, [power * ((bits & 1.0) * (square - 1.0) + 1.0), square * square, rest])
+    });
     power
 }
 
@@ -80,7 +78,7 @@ pub(super) fn shift_right<'b>(x: Wire<'b>, count: Wire<'b>) -> Wire<'b> {
     shift(x ^ inversion, count, "RIGHT") ^ inversion
 }
 
-/// BitShift takes unsigned types only, and 1.22 wraps a count that reaches their width.
+/// BitShift takes unsigned types only, and leaves a count that reaches their width open.
 fn shift<'b>(x: Wire<'b>, count: Wire<'b>, direction: &'static str) -> Wire<'b> {
     let count = count.cast(U64);
     let shifted = x

@@ -1,40 +1,24 @@
-//! Turns primitives into ONNX operators that give the standard's answer on ONNX Runtime.
+//! Turns primitives into ONNX operators that give the standard's answer by ONNX's specification.
 //!
-//! Every workaround for the runtime lives in this layer. The result depends on the declared
-//! [`Target`] and never on the runtime that happens to be loaded. Comments name the runtime
-//! versions that need a workaround; one that names none is needed by all, from 1.22 to 1.32.
+//! A recipe guards against what the specification leaves open, such as a NaN in a maximum or the
+//! order of a sum, and against nothing else. The result depends on the declared target alone.
 
-mod activation;
-mod arithmetic;
-mod builder;
-mod cast;
+mod angle;
+mod claim;
 mod control;
 mod elementwise;
 mod exponential;
-mod extents;
-mod facts;
 mod float;
-mod fourier;
-mod fusion;
+mod function;
+mod indexing;
 mod integer;
-mod kernels;
-mod loops;
-mod matmul;
-mod movement;
 mod order;
 mod primitive;
-mod program;
 mod raw;
 mod reduce;
-mod select;
-mod siblings;
-mod target;
 mod text;
-mod trace;
-mod trigonometric;
-mod wire;
 
-pub(crate) use program::{Attribute, Node, Program, RegionId, Source, ValueId};
-pub use target::Math;
-pub(crate) use target::Target;
-pub(crate) use trace::{lower, lower_values};
+pub(crate) use angle::atan2_by;
+pub(crate) use exponential::{expm1, log1p};
+pub(crate) use function::lower;
+pub(crate) use reduce::{float_sum, ones_across};

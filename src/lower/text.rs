@@ -1,77 +1,73 @@
-//! Text, which the runtime orders only in Unique, and converts in its own way.
+//! Text, which ONNX orders only in Unique, and converts in no fixed format.
 
-use super::wire::Wire;
 use crate::element::ElementType::{self, Bool, F16, F64, I64, Utf8};
+use crate::program::Wire;
 use crate::tensor::Tensor;
 
-impl Wire<'_> {
-    fn text(self, text: &str) -> Self {
-        self.builder.literal(Tensor::scalar(text.to_owned()))
-    }
+fn text<'b>(beside: Wire<'b>, text: &str) -> Wire<'b> {
+    beside.builder.literal(Tensor::scalar(text.to_owned()))
+}
 
-    fn flat(self) -> Self {
-        if self.dims().len() == 1 { self } else { self.reshape(self.builder.numbers([-1])) }
-    }
+fn flat(x: Wire<'_>) -> Wire<'_> {
+    if x.dims().len() == 1 { x } else { x.reshape(x.builder.numbers([-1])) }
+}
 
-    /// A vector of numbers in the shape of `original`.
-    fn shaped_like(self, original: Self) -> Self {
-        let dims = original.dims();
-        let shaped =
-            if dims.len() == 1 { self } else { self.reshape(original.sizes(0..dims.len())) };
-        shaped.described(&dims)
-    }
+/// A vector of numbers in the shape of `original`.
+fn shaped_like<'b>(numbers: Wire<'b>, original: Wire<'b>) -> Wire<'b> {
+    let dims = original.dims();
+    let is_flat = dims.len() == 1;
+    if is_flat { numbers } else { numbers.reshape(original.sizes(0..dims.len())) }.described(&dims)
+}
 
-    /// The position of each item of a vector among the distinct ones, in the order of code points.
-    fn flat_ranks(self) -> Self {
-        self.node("Unique").emit_all(&[(Utf8, None), (I64, None), (I64, None)])[2]
-    }
+/// The position of each item of a vector among the distinct ones, in the order of code points.
+fn flat_ranks(x: Wire<'_>) -> Wire<'_> {
+    x.node("Unique").outputs([(Utf8, None), (I64, None), (I64, None)]).emit_all()[2]
+}
 
-    /// Numbers that are ordered as the items are.
-    pub(super) fn ranks(self) -> Self {
-        self.flat().flat_ranks().shaped_like(self)
-    }
+/// Numbers that are ordered as the items are.
+pub(super) fn ranks(x: Wire<'_>) -> Wire<'_> {
+    shaped_like(flat_ranks(flat(x)), x)
+}
 
-    /// Numbers that are ordered as the items of both wires are.
-    pub(super) fn ranks_with(self, other: Self) -> [Self; 2] {
-        // With the one of known size first, the two part at a constant position.
-        if self.dims().count().is_none() && other.dims().count().is_some() {
-            let [other, own] = other.ranks_with(self);
-            return [own, other];
-        }
-        let count = self.dims().count();
-        let first = self.flat().described(&[count].into());
-        let ranks = Self::concat(&[first, other.flat()], 0).flat_ranks();
-        let bound = |position: i64| self.builder.literal(Tensor::vector(vec![position]));
-        let (start, middle, end) = (bound(0), first.sizes(0..1), bound(i64::MAX));
-        [(self, [start, middle]), (other, [middle, end])]
-            .map(|(original, bounds)| ranks.node("Slice").with(bounds).emit().shaped_like(original))
+/// Numbers that are ordered as the items of both wires are.
+pub(super) fn joint_ranks<'b>(x: Wire<'b>, y: Wire<'b>) -> [Wire<'b>; 2] {
+    // With the one of known size first, the two part at a constant position.
+    if x.dims().count().is_none() && y.dims().count().is_some() {
+        let [other, own] = joint_ranks(y, x);
+        return [own, other];
     }
+    let first = flat(x).described(&[x.dims().total()].into());
+    let ranks = flat_ranks(Wire::concat(&[first, flat(y)], 0));
+    let bound = |position: i64| x.builder.literal(Tensor::vector(vec![position]));
+    let (start, middle, end) = (bound(0), first.sizes(0..1), bound(i64::MAX));
+    [(x, [start, middle]), (y, [middle, end])]
+        .map(|(original, bounds)| shaped_like(ranks.node("Slice").with(bounds).emit(), original))
+}
 
-    pub(super) fn parse(self, to: ElementType) -> Self {
-        match to {
-            Bool => !self.equal(self.text("")),
-            F16 => self.convert(F64).cast(F16),
-            _ => self.convert(to),
-        }
+pub(super) fn parse(x: Wire<'_>, to: ElementType) -> Wire<'_> {
+    match to {
+        Bool => !x.equal(text(x, "")),
+        F16 => x.cast(F64).cast(F16),
+        _ => x.cast(to),
     }
+}
 
-    /// The runtime writes `1` for true and for 1.0, and `NaN` and `INF`.
-    pub(super) fn to_text(self) -> Self {
-        let element = self.element();
-        if element == Bool {
-            return self.choose(self.text("True"), self.text("False"));
-        }
-        if !element.is_float() {
-            return self.convert(Utf8);
-        }
-        let x = self.cast(F64);
-        // From 1e8 on, its 8 digits come with an exponent.
-        let is_whole = x.map("Floor").equal(x) & x.abs().less(1e8);
-        let finite = x.convert(Utf8) + is_whole.choose(self.text(".0"), self.text(""));
-        if self.builder.is_fast() {
-            return finite;
-        }
-        let infinite = x.less(0.0).choose(self.text("-inf"), self.text("inf"));
-        x.test("IsNaN").choose(self.text("nan"), x.test("IsInf").choose(infinite, finite))
+/// Writes booleans, whole floats and those that are not finite as NumPy does.
+pub(super) fn write(x: Wire<'_>) -> Wire<'_> {
+    if x.element() == Bool {
+        return x.select(text(x, "True"), text(x, "False"));
     }
+    if !x.element().is_float() {
+        return x.cast(Utf8);
+    }
+    let x = x.cast(F64);
+    let (magnitude, sign) = (x.abs(), x.sign_bit().select(text(x, "-"), text(x, "")));
+    // From 1e16 on, NumPy writes an exponent.
+    let is_whole = x.map("Floor").equal(x) & magnitude.less(1e16);
+    let finite =
+        is_whole.select(sign + magnitude.cast(I64).cast(Utf8) + text(x, ".0"), x.cast(Utf8));
+    if x.builder.is_fast() {
+        return finite;
+    }
+    x.test("IsNaN").select(text(x, "nan"), x.test("IsInf").select(sign + text(x, "inf"), finite))
 }

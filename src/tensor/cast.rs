@@ -113,6 +113,25 @@ impl Tensor {
         with_number!(element, T => Self::scalar(T::narrow(Wide::Float(value))))
     }
 
+    /// The scalar of a numeric type that is nearest to a float.
+    pub(crate) fn nearest(value: f64, element: ElementType) -> Self {
+        match element {
+            ElementType::Bool => Self::scalar(value > 0.0),
+            _ if element.is_float() => Self::from_float(value, element),
+            _ => {
+                let (least, greatest) = element.integer_range();
+                Self::from_integer((value as i128).clamp(least, greatest), element)
+            }
+        }
+    }
+
+    /// The number that a tensor of rank 0 holds, as the nearest `f64`.
+    pub(crate) fn float(&self) -> Option<f64> {
+        let is_number = self.shape().is_empty() && self.element() != ElementType::Utf8;
+        is_number
+            .then(|| with_number!(self.element(), T => f64::narrow(self.items::<T>()[0].widen())))
+    }
+
     /// The first item, if the items are integers.
     pub(crate) fn integer(&self) -> Option<i128> {
         match with_number!(Some(self.element()).filter(|element| element.is_integer())?, T => self.items::<T>().first()?.widen())

@@ -169,7 +169,7 @@ fn fast_math_fuses_and_stays_close() -> Result<()> {
                 Ok((x - x.mean(rows())?) / (x.var(rows())? + 1e-5).sqrt()? * weights(&[8])?
                     + weights(&[8])?)
             },
-            &["LayerNormalization"],
+            &["ReduceMean", "Sub", "LayerNormalization"],
         ),
         // The total is over another axis than the one that it divides along.
         (

@@ -47,7 +47,7 @@ fn lowering_neither_changes_raw_operators_nor_reasons_about_them() -> Result<()>
     assert_eq!(outline(&model_of(&x, &[-raw("Neg", &raw("Neg", &x[0])?)?])?), "Neg Neg Neg");
     assert_eq!(outline(&model_of(&x, &[raw("Identity", &x[0])?])?), "Identity");
     // An operator of the same name in another domain may give anything.
-    let other = Operator::new("Abs").domain("com.example").output(x[0].shape(), DType::FLOAT32);
+    let other = Operator::new("Abs").domain("com.example").output(shape![None], DType::FLOAT32);
     let of_other = outline(&model_of(&x, &[signbit(&other.apply([&x[0]])?[0])?])?);
     assert_eq!(of_other, format!("Abs {}", outline(&model_of(&x, &[signbit(&x[0])?])?)));
     Ok(())
@@ -68,7 +68,7 @@ fn array_code_keeps_its_guards_after_a_raw_operator() {
 fn each_domain_is_imported_once_and_only_if_it_is_used() -> Result<()> {
     let x = floats()?;
     let custom =
-        |domain: &str| Operator::new("Op").domain(domain).output(x[0].shape(), DType::INT8);
+        |domain: &str| Operator::new("Op").domain(domain).output(shape![None], DType::INT8);
     let apply = |operator: Operator| Ok::<_, Error>(operator.apply([&x[0]])?.remove(0));
     let branch = || apply(custom("b").version(3));
     apply(custom("unused"))?;
@@ -105,7 +105,8 @@ fn equal_operators_are_one_node_but_draws_are_not() -> Result<()> {
     let y = &selu(alpha, gamma)?[0] - &selu(gamma, alpha)?[0];
     assert_eq!(outline(&model_of(&x, &[y])?), "Selu Sub");
 
-    let noise = Operator::new("RandomUniform").attribute("shape", [8]).output([8], DType::FLOAT32);
+    let noise =
+        Operator::new("RandomUniform").attribute("shape", [8]).output(shape![None], DType::FLOAT32);
     let draw = |seed: f32| noise.clone().attribute("seed", seed).apply::<&Array>([]);
     let difference = &draw(1.0)?[0] - &draw(1.0)?[0];
     assert_eq!(outline(&model_of(&[], &[difference])?), "RandomUniform RandomUniform Sub");

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import Any, ClassVar, Self, final
 
@@ -25,6 +25,7 @@ class Array:
     def dynamic_shape(self) -> Array: ...
     @property
     def dynamic_size(self) -> Array: ...
+    def with_shape(self, shape: Sequence[int | str | None]) -> Array: ...
     @property
     def is_lazy(self) -> bool: ...
     @property

@@ -142,7 +142,7 @@ impl Plan {
                 .to_present_indices()?
                 .0;
             let array =
-                Array::of_var(array.primitive()?.checked_indices(self.x.shape(), source_axis)?);
+                Array::of_var(array.primitive()?.checked_indices(self.x.dims(), source_axis)?);
             self.picks.push(Pick { axis, array, is_mask: false });
             return Ok(());
         };
@@ -168,7 +168,7 @@ impl Plan {
         };
         if let (Some(start), Some(stop)) = (known(start), known(stop)) {
             let slice = AxisSlice { axis, start, stop, step };
-            self.slices.extend((!slice.is_whole(&self.x.shape()[axis])).then_some(slice));
+            self.slices.extend((!slice.is_whole(&self.x.dims()[axis])).then_some(slice));
             return Ok(());
         }
         // A backward slice is the mirrored forward slice of the reversed axis.

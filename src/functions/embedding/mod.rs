@@ -1,29 +1,55 @@
 //! What other tools build their graphs with: control flow and raw operators.
 
 mod attribute;
-mod control;
+mod branch;
+mod groups;
+mod loops;
 mod operator;
 #[cfg(all(test, feature = "runtime"))]
 mod reuse_tests;
 
 pub use attribute::Attribute;
-pub use control::{cond, scan, while_loop};
+pub use branch::cond;
+pub use loops::{growing_loop, growing_scan, scan, while_loop};
 pub use operator::Operator;
 
-use crate::array::{Array, call};
-use crate::error::{ErrorKind, Result};
+use crate::array::{Array, call_as, recording};
+use crate::error::{ErrorKind, Result, error};
 use crate::graph::{Fragment, Shared, Var, VarType};
 
-/// Applies raw operators, and computes them if their inputs are values.
+/// Applies raw operators, and computes them if their inputs are values. The `stated` sizes of
+/// their outputs are claims.
 pub(crate) fn apply_fragment(
+    function: &'static str,
     fragment: &Shared<Fragment>,
     inputs: &[Var],
-    outputs: &[VarType],
+    stated: &[VarType],
+) -> Result<Vec<Array>> {
+    let claimed = |(position, (output, (_, shape))): (usize, (Array, &VarType))| {
+        let (name, found) = (fragment.name.escape_debug(), output.shape());
+        let mismatch = |_| {
+            error!(Shape, "{name}: output {position} has shape {found}, not the stated {shape}")
+        };
+        recording(function, || output.claimed(shape)).map_err(mismatch)
+    };
+    outputs(function, fragment, inputs, stated)?
+        .into_iter()
+        .zip(stated)
+        .enumerate()
+        .map(claimed)
+        .collect()
+}
+
+fn outputs(
+    function: &'static str,
+    fragment: &Shared<Fragment>,
+    inputs: &[Var],
+    stated: &[VarType],
 ) -> Result<Vec<Array>> {
     let record = |inputs: &[Var]| {
-        call(&fragment.name, &[], || {
-            Ok(fragment.record(inputs, outputs.to_vec())?.into_iter().map(Array::of_var).collect())
-        })
+        let arrays =
+            || Ok(fragment.record(inputs, stated)?.into_iter().map(Array::of_var).collect());
+        call_as(function, || fragment.name.clone(), arrays)
     };
     record(inputs).or_else(|error| {
         if error.kind() != ErrorKind::Runtime || inputs.is_empty() {

@@ -102,8 +102,8 @@ impl Operator {
         self
     }
 
-    /// States the type of the next output. Later code relies on it, so a size that is not certain
-    /// should be anonymous. An elementwise operator, a softmax or a normalization needs none.
+    /// States the type of the next output. A size that cannot be proved is checked when the model
+    /// runs. An elementwise operator, a softmax or a normalization needs none.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -159,17 +159,7 @@ impl Operator {
         let fragment =
             Fragment::import(&self.name, &model, &vars.iter().map(known).collect::<Vec<_>>())?;
         let types = self.types(&node, &vars).map_err(here)?;
-        let outputs = super::apply_fragment(&fragment, &vars, &types)?;
-        for (position, (output, (_, stated))) in outputs.iter().zip(&types).enumerate() {
-            let (name, found) = (self.name.escape_debug(), output.shape());
-            ensure!(
-                found.len() == stated.len()
-                    && found.iter().zip(stated.iter()).all(|(a, b)| a.unify(b).is_some()),
-                Shape,
-                "{name}: output {position} has shape {found}, not the stated {stated}"
-            );
-        }
-        Ok(outputs)
+        super::apply_fragment("a raw operator", &fragment, &vars, &types)
     }
 
     fn node(&self, inputs: &[Option<&Array>]) -> Result<NodeProto> {

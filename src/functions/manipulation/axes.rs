@@ -129,7 +129,9 @@ pub fn roll(x: &Array, shifts: impl Into<Sizes>, axes: impl Into<Axes>) -> Resul
 }
 
 fn roll_axis(x: &Array, shift: &Array, axis: usize) -> Result<Array> {
-    let shift = remainder(shift, x.length(axis)?)?;
+    // Slices take one item from either end rightly whatever the size, even of none.
+    let is_by_one = matches!(Operand::from(shift).integer(), Some(-1 | 1));
+    let shift = if is_by_one { shift.clone() } else { remainder(shift, x.length(axis)?)? };
     match Operand::from(negative(&shift)?).integer().map(|cut| cut as i64) {
         Some(0) => Ok(x.clone()),
         Some(cut) => {

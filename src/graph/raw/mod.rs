@@ -7,19 +7,18 @@ mod catalog;
 mod import;
 mod messages;
 mod types;
-mod unsupported;
 mod upgrade;
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use super::control::Shared;
-use super::{Op, Var, VarType};
-use crate::element::ElementType;
+use super::{Op, Shared, Var, VarType};
 use crate::error::{Result, ensure};
 use crate::proto::{GraphProto, ModelProto, NodeProto, TensorProto};
+use crate::shape::{Dim, unique};
 pub(crate) use catalog::{ElementRule, OPSETS, ShapeRule, StandardOperator};
 pub(crate) use messages::{attribute, opset, port, subgraphs_mut};
 pub(crate) use types::{PartialType, output_type};
@@ -71,12 +70,15 @@ impl Fragment {
         (nodes, names)
     }
 
+    /// Its nodes, and those of their subgraphs at any depth.
+    pub(crate) fn nested_nodes(&self) -> impl Iterator<Item = &NodeProto> {
+        self.nodes.iter().flat_map(messages::nested)
+    }
+
     /// The same operators in the forms of a later opset, if that differs for any of them.
     pub(crate) fn upgraded(&self, to: u32) -> Result<Option<Shared<Self>>> {
-        let nodes = || self.nodes.iter().flat_map(messages::nested);
-        nodes().try_for_each(|node| unsupported::check_kernel(node, self.imports.opset(), to))?;
         let Some(from) = self.form else { return Ok(None) };
-        if !nodes().any(|node| upgrade::changes(node, from, to.into())) {
+        if !self.nested_nodes().any(|node| upgrade::changes(node, from, to.into())) {
             return Ok(None);
         }
         let graph = GraphProto {
@@ -105,19 +107,43 @@ impl Fragment {
     }
 }
 
-impl Shared<Fragment> {
-    /// Adds the node, and returns a tensor for each of `outputs`.
-    pub(crate) fn record(&self, inputs: &[Var], outputs: Vec<VarType>) -> Result<Vec<Var>> {
-        let elements = outputs.iter().map(|(element, _)| *element).collect();
-        Var::record_outputs(Op::Raw(Raw { fragment: self.clone(), elements }), inputs, outputs)
+impl PartialEq for Fragment {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
     }
 }
 
-/// One use of a fragment, with the element types of its outputs.
-#[derive(Clone, PartialEq, Eq, Hash)]
+impl Eq for Fragment {}
+
+impl Hash for Fragment {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest.hash(state);
+    }
+}
+
+impl Shared<Fragment> {
+    /// Adds the node, and returns a tensor of the element type and rank of each `stated` output.
+    /// It has the sizes that can be proved, whatever is stated of them.
+    pub(crate) fn record(&self, inputs: &[Var], stated: &[VarType]) -> Result<Vec<Var>> {
+        let proved = self.proved_outputs(inputs.iter().map(PartialType::of_var).collect());
+        let output = |((element, stated), proved): (&VarType, PartialType)| {
+            let shape = proved.shape.filter(|shape| shape.len() == stated.len());
+            (*element, shape.unwrap_or_else(|| vec![Dim::Anonymous; stated.len()].into()))
+        };
+        let outputs = stated.iter().zip(proved).map(output).collect();
+        let draw = self.is_random.then(unique);
+        let raw = Raw { fragment: self.clone(), outputs, draw };
+        Var::record_outputs(Op::Raw(Shared::new(raw)), inputs)
+    }
+}
+
+/// One use of a fragment.
+#[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Raw {
     pub(crate) fragment: Shared<Fragment>,
-    pub(crate) elements: Box<[ElementType]>,
+    pub(crate) outputs: Vec<VarType>,
+    /// Tells the uses of a random fragment apart. It must never reach a model.
+    draw: Option<u64>,
 }
 
 /// For each domain, the versions under which some operators mean what they should.

@@ -129,7 +129,11 @@ fn infer(node: &NodeProto, inputs: &[PartialType]) -> Result<Vec<PartialType>> {
                 |all: Vec<_>| all.into_iter().try_fold(Shape::default(), |a, b| a.broadcast(b));
             shapes.map(whole).transpose()?
         }
-        ShapeRule::Rows => by_row(),
+        ShapeRule::Rows => {
+            let targets = ["n_targets", "targets"].iter().find_map(|own| find_attribute(node, own));
+            let columns = targets.and_then(|count| usize::try_from(count.i()).ok());
+            Some([rows.clone(), columns.into()].into())
+        }
         ShapeRule::Columns if first.rank() == Some(2) => {
             let columns = inputs.get(1).and_then(|indices| indices.shape.as_ref()?.count());
             Some([rows, columns.into()].into())

@@ -5,12 +5,12 @@ use crate::array::{Array, DType};
 use crate::error::Result;
 use crate::functions as ox;
 use crate::graph::Op;
-use crate::shape::Dim;
+use crate::shape::Size;
 
 /// It is made outside the loops that use it, so they compute none of it again.
 #[derive(Clone)]
 pub(in crate::linalg) struct Axis {
-    dim: Dim,
+    size: Size,
     /// The size, as a scalar.
     pub(in crate::linalg) count: Term,
     /// The positions as a vector, which broadcasts as a row.
@@ -33,7 +33,7 @@ impl Axis {
             Array::record(Op::Iota, &[&if is_lazy { count.lazy() } else { count.clone() }])?;
         let down = across.with_unit_axes(&[1])?;
         Ok(Self {
-            dim: across.shape()[0].clone(),
+            size: across.dims()[0].clone(),
             count: count.into(),
             ones: ox::greater_equal(&down, 0)?.cast(&DType::FLOAT64).into(),
             across: (&across).into(),
@@ -43,9 +43,9 @@ impl Axis {
     }
 
     pub(in crate::linalg) fn shorter(&self, other: &Self) -> Result<Self> {
-        if self.dim.is_surely(&other.dim) || self.dim.is(0) {
+        if self.size == other.size || self.size.is(0) {
             Ok(self.clone())
-        } else if other.dim.is(0) {
+        } else if other.size.is(0) {
             Ok(other.clone())
         } else {
             Self::new(self.count.minimum(&other.count).array()?, self.is_lazy)

@@ -85,7 +85,7 @@ pub(in crate::linalg) fn largest(x: &Array, axes: &[usize], keepdims: bool) -> R
     let over = Reduce::over(axes).keepdims(keepdims);
     if axes.iter().any(|&axis| x.shape()[axis].is(0)) {
         x.sum(over)
-    } else if axes.iter().any(|&axis| x.shape()[axis].may_be_zero()) {
+    } else if axes.iter().any(|&axis| x.dims()[axis].may_be_zero()) {
         ox::maximum(x.max(over)?, 0.0)
     } else {
         x.max(over)

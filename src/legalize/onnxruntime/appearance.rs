@@ -1,0 +1,220 @@
+//! What the optimizer may find behind a value, once it has folded constants, removed what changes
+//! nothing, inlined constant branches and pushed transposes forward.
+
+use crate::graph::Fragment;
+use crate::program::{Node, Producer, Program, ValueId, Wire};
+
+bitflags::bitflags! {
+    /// What may come to compute a value directly. A flag too many costs a barrier and no more.
+    #[derive(Clone, Copy, PartialEq)]
+    pub(super) struct Appearance: u16 {
+        const CONSTANT = 1;
+        const TRANSPOSE = 1 << 1;
+        /// A Reshape of a Transpose, which a further Reshape may undo.
+        const MERGED_AXES = 1 << 2;
+        const CAST = 1 << 3;
+        const NOT = 1 << 4;
+        const RANGE = 1 << 5;
+        const POW = 1 << 6;
+        const ERF = 1 << 7;
+        const SIGMOID = 1 << 8;
+        const MATMUL = 1 << 9;
+        /// A Mul or Div by a constant of one item.
+        const SCALING = 1 << 10;
+        /// A Div of a constant that passes for 1.
+        const RECIPROCAL = 1 << 11;
+    }
+}
+
+/// The operators that a Transpose is not pushed through. It passes all others that lowering emits.
+const OPAQUE: [&str; 27] = [
+    "Expand",
+    "GatherElements",
+    "GatherND",
+    "ScatterElements",
+    "Compress",
+    "CumSum",
+    "CumProd",
+    "TopK",
+    "Unique",
+    "NonZero",
+    "Range",
+    "Shape",
+    "Size",
+    "MatMul",
+    "Gemm",
+    "DFT",
+    "LayerNormalization",
+    "BitwiseAnd",
+    "BitwiseOr",
+    "BitwiseXor",
+    "BitwiseNot",
+    "StringConcat",
+    "If",
+    "Loop",
+    "Scan",
+    "LabelEncoder",
+    "TreeEnsemble",
+];
+
+/// The appearance of each value so far.
+#[derive(Default)]
+pub(super) struct Appearances {
+    of_values: Vec<Appearance>,
+    /// The number of nodes whose outputs are described.
+    seen: usize,
+}
+
+impl Appearances {
+    /// Describes the values that were added since the last call.
+    pub(super) fn update(&mut self, program: &Program) {
+        let of_leaf = |id: ValueId| match program[id].producer {
+            Producer::Constant(_) => Appearance::CONSTANT,
+            _ => Appearance::empty(),
+        };
+        self.of_values.extend(program.ids_from(self.of_values.len()).map(of_leaf));
+        for node in &program.nodes[self.seen..] {
+            for (slot, output) in node.outputs().enumerate() {
+                self.of_values[output.index()] = self.of_output(program, node, slot, output);
+            }
+        }
+        self.seen = program.nodes.len();
+    }
+
+    pub(super) fn has(&self, x: Wire<'_>, appearance: Appearance) -> bool {
+        self.of_values.get(x.id.index()).is_some_and(|own| own.intersects(appearance))
+    }
+
+    /// Whether it may become a constant of one item, which most rewrites look for.
+    pub(super) fn is_lone_constant(&self, x: Wire<'_>) -> bool {
+        self.is_lone(&x.builder.program(), x.id)
+    }
+
+    /// Whether the optimizer, which compares in float32, may take it for the constant `number`.
+    pub(super) fn passes_for(&self, x: Wire<'_>, number: f32) -> bool {
+        self.may_equal(&x.builder.program(), x.id, number)
+    }
+
+    fn is_lone(&self, program: &Program, id: ValueId) -> bool {
+        let count = || program[id].dims.as_ref()?.count();
+        self.of_values[id.index()].contains(Appearance::CONSTANT) && count().is_none_or(|n| n == 1)
+    }
+
+    fn may_equal(&self, program: &Program, id: ValueId, number: f32) -> bool {
+        let differs =
+            || program.constant(id).is_some_and(|own| own.all(&|item| item as f32 != number));
+        self.is_lone(program, id) && !differs()
+    }
+
+    fn of_output(
+        &self,
+        program: &Program,
+        node: &Node,
+        slot: usize,
+        output: ValueId,
+    ) -> Appearance {
+        let of = |id: &ValueId| self.of_values[id.index()];
+        let any: Appearance = node.inputs.iter().map(of).collect();
+        let is_folded = node.inputs.iter().all(|id| of(id).contains(Appearance::CONSTANT));
+        let rank = |id: ValueId| program[id].dims.as_ref().map(|dims| dims.len());
+        let own = match (node.operator, node.fragment()) {
+            ("If", _) if is_folded => {
+                return node.bodies().map(|body| of(&program[body].results[slot])).collect();
+            }
+            ("If" | "Loop" | "Scan", _) => return Appearance::empty(),
+            (_, Some(fragment)) => of_raw(fragment, slot, any),
+            _ => {
+                self.of_operator(program, node, output)
+                    | pushed(node, any, [rank(node.inputs[0]), rank(output)])
+            }
+        };
+        let mut own = own - Appearance::CONSTANT;
+        own.set(Appearance::CONSTANT, is_folded);
+        if rank(output).is_some_and(|rank| rank < 2) && own.contains(Appearance::TRANSPOSE) {
+            own = (own - Appearance::TRANSPOSE) | Appearance::MERGED_AXES;
+        }
+        own
+    }
+
+    /// What the node itself looks like, and what shows through it if it is removed or moved.
+    fn of_operator(&self, program: &Program, node: &Node, output: ValueId) -> Appearance {
+        let (inputs, of) = (&node.inputs, |id: ValueId| self.of_values[id.index()]);
+        let first = of(inputs[0]);
+        let beside = |test: &dyn Fn(ValueId) -> bool| {
+            let other = |position: usize| test(inputs[position]).then(|| of(inputs[1 - position]));
+            other(0).into_iter().chain(other(1)).reduce(|a, b| a | b)
+        };
+        let neutral = |number| {
+            beside(&|id| self.may_equal(program, id, number)).unwrap_or(Appearance::empty())
+        };
+        let (from, to) = (&program[inputs[0]].dims, &program[output].dims);
+        let may_keep_shape = || {
+            from.as_ref().zip(to.as_ref()).is_none_or(|(from, to)| {
+                from.len() == to.len()
+                    && from.iter().zip(to.iter()).all(|(a, b)| a.unify(b).is_some())
+            })
+        };
+        match node.operator {
+            "Transpose" => first | Appearance::TRANSPOSE,
+            "Expand" if program.constant(inputs[1]).is_some_and(|sizes| sizes.count() == 0) => {
+                Appearance::empty()
+            }
+            "Expand" | "Slice" if may_keep_shape() => first,
+            "Reshape" | "Squeeze" | "Unsqueeze"
+                if first.intersects(Appearance::TRANSPOSE | Appearance::MERGED_AXES) =>
+            {
+                first - Appearance::TRANSPOSE
+            }
+            "Add" | "Sub" => neutral(0.0),
+            "Mul" | "Div" => {
+                let is_reciprocal =
+                    node.operator == "Div" && self.may_equal(program, inputs[0], 1.0);
+                let scaled = beside(&|id| self.is_lone(program, id));
+                let mut own = scaled
+                    .map_or(Appearance::empty(), |x| x & Appearance::MATMUL | Appearance::SCALING);
+                own.set(Appearance::RECIPROCAL, is_reciprocal);
+                own | neutral(1.0)
+            }
+            operator => of_name(operator),
+        }
+    }
+}
+
+fn of_name(operator: &str) -> Appearance {
+    match operator {
+        "Cast" | "CastLike" => Appearance::CAST,
+        "Not" => Appearance::NOT,
+        "Range" => Appearance::RANGE,
+        "Pow" => Appearance::POW,
+        "Erf" => Appearance::ERF,
+        "Sigmoid" => Appearance::SIGMOID,
+        "MatMul" => Appearance::MATMUL,
+        _ => Appearance::empty(),
+    }
+}
+
+/// The transposes that may come out of a node, given the ranks of its operand and its result.
+fn pushed(node: &Node, operands: Appearance, [from, to]: [Option<usize>; 2]) -> Appearance {
+    let is_reached = operands.intersects(Appearance::TRANSPOSE | Appearance::MERGED_AXES);
+    match node.operator {
+        _ if !is_reached => Appearance::empty(),
+        "Reshape" if to.is_some() && to < from => Appearance::MERGED_AXES,
+        "Reshape" | "Unsqueeze" | "Squeeze" => Appearance::TRANSPOSE,
+        operator if OPAQUE.contains(&operator) => Appearance::empty(),
+        _ => operands & Appearance::TRANSPOSE,
+    }
+}
+
+/// Nothing is known of the constants and sizes within raw operators, so any of them may go.
+fn of_raw(fragment: &Fragment, slot: usize, operands: Appearance) -> Appearance {
+    let last = fragment.nodes.iter().rfind(|node| node.output.contains(&fragment.outputs[slot]));
+    let before = if fragment.nodes.len() > 1 { Appearance::all() } else { operands };
+    match last.map_or("Identity", |node| node.op_type()) {
+        "Transpose" => before | Appearance::TRANSPOSE,
+        "Mul" | "Div" => before | Appearance::SCALING | Appearance::RECIPROCAL,
+        "Identity" | "Dropout" | "If" | "Expand" | "Slice" | "Reshape" | "Add" | "Sub" => before,
+        "Cast" | "CastLike" => before | Appearance::CAST,
+        operator if OPAQUE.contains(&operator) => of_name(operator),
+        operator => of_name(operator) | before & Appearance::TRANSPOSE,
+    }
+}

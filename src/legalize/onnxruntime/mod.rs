@@ -1,0 +1,29 @@
+//! The CPU provider of ONNX Runtime, from 1.22 to 1.32.
+//!
+//! Comments name the versions that need a workaround. One that names none is needed by all.
+
+mod activation;
+mod appearance;
+mod fourier;
+mod hyperbolic;
+mod integers;
+mod kernels;
+mod matmul;
+mod movement;
+mod optimizer;
+mod select;
+mod substitutes;
+mod trigonometric;
+mod unsupported;
+mod widening;
+
+pub(crate) use kernels::looks_up;
+
+use crate::error::Result;
+use crate::program::Program;
+
+/// Each sweep may add what a later one has to mend, and nothing that an earlier one would.
+pub(crate) fn legalize(program: Program) -> Result<Program> {
+    unsupported::check(&program)?;
+    Ok(optimizer::guard(program.sweep(substitutes::substitute).sweep(widening::widen)))
+}

@@ -1,0 +1,43 @@
+//! Raw operators that run in one opset and not in a later one.
+
+use crate::error::{Result, ensure};
+use crate::program::{Attribute, Program};
+
+/// The opsets whose new versions of some operators have no kernel for the CPU, up to release 1.32.
+/// Bernoulli is a function of RandomUniformLike.
+const WITHOUT_KERNEL: &[(u32, &str)] = &[
+    (
+        22,
+        "Bernoulli GlobalLpPool MaxRoiPool Multinomial RandomNormal RandomNormalLike RandomUniform
+        RandomUniformLike RoiAlign",
+    ),
+    (28, "DequantizeLinear Optional OptionalGetElement OptionalHasElement QuantizeLinear"),
+];
+
+/// Fails if an operator loses its kernel in the program's opset. One that was written for that
+/// opset passes, since its author may have a runtime for it.
+pub(super) fn check(program: &Program) -> Result<()> {
+    for node in &program.nodes {
+        if let (Some(fragment), Some(&Attribute::Int(from))) =
+            (node.fragment(), node.attribute("opset"))
+        {
+            let mut operators = fragment.nested_nodes().map(|own| own.op_type());
+            operators.try_for_each(|own| check_kernel(own, from as u32, program.target.opset))?;
+        }
+    }
+    Ok(())
+}
+
+fn check_kernel(operator: &str, from: u32, to: u32) -> Result<()> {
+    for &(opset, operators) in WITHOUT_KERNEL {
+        ensure!(
+            !(from < opset
+                && opset <= to
+                && operators.split_whitespace().any(|own| own == operator)),
+            Build,
+            "ONNX Runtime has no kernel for {operator} from opset {opset} on, and this model has \
+             opset {to}; build it for an earlier one, without what needs opset {to}"
+        );
+    }
+    Ok(())
+}

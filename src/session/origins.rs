@@ -1,0 +1,43 @@
+//! Tells which of the user's code made the node that a failure names.
+
+use rustc_hash::FxHashMap;
+
+use crate::error::Error;
+use crate::proto::GraphProto;
+
+/// What a message of the runtime has before and after the name of a node, in a run and at load.
+const QUOTES: [(&str, char); 2] = [("Name:'", '\''), ("Node (", ')')];
+
+/// The function and label that `build` wrote into each node, by the node's name.
+#[derive(Default)]
+pub(super) struct Origins(FxHashMap<String, String>);
+
+impl Origins {
+    pub(super) fn of(graph: &GraphProto) -> Self {
+        let (mut origins, mut graphs) = (FxHashMap::default(), vec![graph]);
+        while let Some(graph) = graphs.pop() {
+            for node in &graph.node {
+                origins.extend(node.name.clone().zip(node.doc_string.clone()));
+                graphs.extend(node.attribute.iter().flat_map(|attribute| &attribute.g));
+            }
+        }
+        Self(origins)
+    }
+
+    /// Puts the origin of the innermost node that a failure names before it.
+    pub(super) fn explain(&self, failure: Error) -> Error {
+        let message = failure.to_string();
+        let names = QUOTES.iter().flat_map(|&(before, after)| {
+            message.rsplit(before).filter_map(move |rest| Some(rest.split_once(after)?.0))
+        });
+        // A node that the runtime has fused has more after a slash.
+        let stems =
+            |name| std::iter::successors(Some(name), |own: &&str| Some(own.rsplit_once('/')?.0));
+        match names.flat_map(stems).find_map(|name| self.0.get(name)) {
+            Some(origin) => {
+                failure.context(format_args!("{} failed", origin.replace(char::is_control, " ")))
+            }
+            None => failure,
+        }
+    }
+}
