@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use crate::array::Array;
 use crate::element::ElementType;
 use crate::error::{Error, Result, ensure, error};
-use crate::functions::apply_fragment;
+use crate::functions::{apply_fragment, apply_unclaimed};
 use crate::graph::{Fragment, PartialType, Shared, Var, VarType, port};
 use crate::interface::{Interface, Strictness};
 use crate::proto::{GraphProto, ModelProto};
@@ -112,7 +112,10 @@ impl InlinedModel {
     ) -> Result<IndexMap<String, Array>> {
         let here = |error: Error| error.context("inlined model");
         let (vars, types) = self.operands(inputs).map_err(here)?;
-        let tensors = apply_fragment("an inlined model", &self.fragment, &vars, &types)?;
+        // Values bring their own sizes, so nothing rests on a claim.
+        let apply =
+            if self.fragment.runs_at_once(&vars) { apply_unclaimed } else { apply_fragment };
+        let tensors = apply("an inlined model", &self.fragment, &vars, &types)?;
         let mut outputs: IndexMap<_, _> =
             self.outputs.keys().cloned().zip(tensors.clone()).collect();
         for output in &self.interface.output_arrays {
@@ -141,10 +144,7 @@ impl InlinedModel {
         let named = self.interface.check(&placed, Strictness::All)?;
         let vars: Vec<_> = placed.into_iter().flatten().collect();
         if self.fragment.runs_at_once(&vars) {
-            // The results bring their own sizes, so nothing rests on a claim.
-            let unsized_type =
-                |(element, shape): &VarType| (*element, vec![Dim::Anonymous; shape.len()].into());
-            return Ok((vars, self.outputs.values().map(unsized_type).collect()));
+            return Ok((vars, self.outputs.values().cloned().collect()));
         }
 
         // Exporters often declare the batch of their example, 1, where any is possible.

@@ -11,7 +11,7 @@ import resource, numpy as np, onnxarray as ox
 x = ox.asarray(["a" * 10**6, "b"])
 wide, flags = ox.broadcast_to(x, (10**4, 2)), ox.arange(10**4)[:, None] % 2 == 0
 texts = ox.argument(shape=("N", 2), dtype=ox.utf8)
-counts = ox.argument(shape=("N",), dtype=ox.int64)
+counts = ox.argument(shape=(1,), dtype=ox.int64)
 def session(y): return ox.Session(ox.build({"t": texts, "n": counts}, {"y": y}), threads=1)
 echo, tiled = session(texts), session(ox.tile(texts, (counts[0], 1)))
 def assign(x, key, value): x[key] = value

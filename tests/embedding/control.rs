@@ -187,3 +187,43 @@ fn mistakes_are_errors_at_the_call() -> Result<()> {
     refuses(over(vec![vector, asarray([1])?]), "the lengths 2 and 1");
     Ok(())
 }
+
+#[test]
+fn a_state_that_starts_empty_grows() -> Result<()> {
+    let x = [argument(shape![None], DType::INT32)?];
+    let step =
+        |(rest, out): (Array, Array)| Ok((rest.get(1..)?, concat(&[out, rest.get(..1)?], 0)?));
+    let start = (x[0].clone(), zeros(0, DType::INT32)?);
+    let (_, out) = while_loop(|(rest, _)| rest.dynamic_size().greater(0), step, start)?;
+    assert_eq!(run(&model_of(&x, &[out])?, &arrays![[3, 1, 2]])?[0].to_vec::<i32>()?, [3, 1, 2]);
+    Ok(())
+}
+
+#[test]
+fn states_grow_and_shrink_from_any_start() {
+    let moved = |x: &[Array]| {
+        let step =
+            |(rest, out): (Array, Array)| Ok((rest.get(1..)?, concat(&[out, rest.get(..1)?], 0)?));
+        let has_rows = |(rest, _): &(Array, Array)| rest.dynamic_shape().get(0)?.greater(0);
+        let (_, by_loop) = growing_loop(has_rows, step, (x[0].clone(), x[1].clone()))?;
+        let append =
+            |out: Array, row: Array| Ok((concat(&[out, row.get(idx![None])?], 0)?, row.sum(..)?));
+        let (by_scan, sums) = growing_scan(append, x[1].clone(), x[0].clone())?;
+        Ok(vec![by_loop, by_scan, sums])
+    };
+    let all = [[0, 0], [1, 2], [3, 4]];
+    check(moved, &arrays![[[1, 2], [3, 4]], [[0, 0]]], &arrays![all, all, [3_i64, 7]]);
+}
+
+#[test]
+fn a_size_that_does_not_change_stays_known() -> Result<()> {
+    let x = argument(shape![None, 3], DType::FLOAT32)?;
+    let twice = |rows: Array| concat(&[rows.clone(), rows], 0);
+    let grown =
+        growing_loop(|rows| rows.dynamic_size().less(99), twice, zeros([1, 3], None)?.lazy())?;
+    assert_eq!(grown.shape(), &shape![None, 3]);
+
+    let same = while_loop(|y| y.sum(..)?.less(9.0), |y| Ok(y + &x), x.clone())?;
+    assert!(explain(&same).contains("float32[?1, 3] = while_loop"), "{}", explain(&same));
+    Ok(())
+}

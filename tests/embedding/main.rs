@@ -2,6 +2,7 @@
 
 #![cfg(feature = "runtime")]
 
+mod claims;
 mod control;
 mod labels;
 mod raw;

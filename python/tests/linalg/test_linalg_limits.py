@@ -125,7 +125,7 @@ def test_names_of_sizes_survive(name):
 def test_a_known_matrix_is_stored_once():
     a, b = random((40, 40)), ox.argument(shape=(40,), dtype=ox.float64)
     built = ox.build({"b": b}, {"x": ox.linalg.solve(ox.asarray(a), b)})
-    assert built.ByteSize() < a.nbytes + model("inv", (40, 40)).ByteSize() * 1.2
+    assert a.nbytes <= sum(len(own.raw_data) for own in built.graph.initializer) < a.nbytes * 1.1
     x = ox.Session(built).run({"b": a[:, 0]})["x"].to_numpy()
     assert_allclose(x, np.eye(40)[0], atol=1e-13)
 

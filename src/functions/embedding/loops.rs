@@ -95,7 +95,7 @@ pub fn scan<S: Arrays, X: Arrays, Y: Arrays>(
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
-/// let prepend = |seen: Array, x: Array| Ok((concat(&[x.get(None)?, seen], 0)?, ()));
+/// let prepend = |seen: Array, x: Array| Ok((concat(&[x.get(idx![None])?, seen], 0)?, ()));
 /// let (seen, ()) = growing_scan(prepend, asarray([0])?, asarray([1, 2])?)?;
 /// assert_eq!(seen.to_vec::<i32>()?, [2, 1, 0]);
 /// # Ok::<(), ox::Error>(())

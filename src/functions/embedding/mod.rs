@@ -32,7 +32,7 @@ pub(crate) fn apply_fragment(
         };
         recording(function, || output.claimed(shape)).map_err(mismatch)
     };
-    outputs(function, fragment, inputs, stated)?
+    apply_unclaimed(function, fragment, inputs, stated)?
         .into_iter()
         .zip(stated)
         .enumerate()
@@ -40,7 +40,8 @@ pub(crate) fn apply_fragment(
         .collect()
 }
 
-fn outputs(
+/// Like [`apply_fragment`], but takes only types and ranks from what is `stated`.
+pub(crate) fn apply_unclaimed(
     function: &'static str,
     fragment: &Shared<Fragment>,
     inputs: &[Var],

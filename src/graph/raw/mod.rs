@@ -122,13 +122,12 @@ impl Hash for Fragment {
 }
 
 impl Shared<Fragment> {
-    /// Adds the node, and returns a tensor of the element type and rank of each `stated` output.
-    /// It has the sizes that can be proved, whatever is stated of them.
+    /// Adds the node, and returns a tensor for each `stated` output. It has the sizes that can be
+    /// proved, whatever is stated of them.
     pub(crate) fn record(&self, inputs: &[Var], stated: &[VarType]) -> Result<Vec<Var>> {
         let proved = self.proved_outputs(inputs.iter().map(PartialType::of_var).collect());
         let output = |((element, stated), proved): (&VarType, PartialType)| {
-            let shape = proved.shape.filter(|shape| shape.len() == stated.len());
-            (*element, shape.unwrap_or_else(|| vec![Dim::Anonymous; stated.len()].into()))
+            (*element, proved.shape.unwrap_or_else(|| vec![Dim::Anonymous; stated.len()].into()))
         };
         let outputs = stated.iter().zip(proved).map(output).collect();
         let draw = self.is_random.then(unique);

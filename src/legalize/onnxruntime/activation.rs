@@ -59,11 +59,12 @@ pub(super) fn sigmoid(x: Wire<'_>) -> Wire<'_> {
 }
 
 /// 1.22 takes the square of the mean from the mean of squares, which cancels unless the mean is 0.
+/// It also refuses a width of 1.
 pub(super) fn layer_norm(y: Wire<'_>) -> Option<Wire<'_>> {
     let mut inputs = y.inputs();
     let (x, over) = (inputs[0], Over { axes: &[y.dims().len() - 1], keepdims: true });
     let centred = || x - over.apply("ReduceMean", x);
-    if kernels::has("LayerNormalization", x.element()) {
+    if kernels::has("LayerNormalization", x.element()) && !y.dims().last()?.is(1) {
         (y.builder.target.opset <= LAST_OPSET_OF_1_22).then_some(())?;
         inputs[0] = centred();
         return Some(y.again(inputs).emit());

@@ -115,7 +115,8 @@ impl Appearances {
     ) -> Appearance {
         let of = |id: &ValueId| self.of_values[id.index()];
         let any: Appearance = node.inputs.iter().map(of).collect();
-        let is_folded = node.inputs.iter().all(|id| of(id).contains(Appearance::CONSTANT));
+        let is_folded = node.inputs.iter().all(|id| of(id).contains(Appearance::CONSTANT))
+            && !node.fragment().is_some_and(|own| own.is_random);
         let rank = |id: ValueId| program[id].dims.as_ref().map(|dims| dims.len());
         let own = match (node.operator, node.fragment()) {
             ("If", _) if is_folded => {

@@ -99,7 +99,7 @@ impl Guards {
         }
         let last = order.len() as i64 - 1;
         let swaps_last_two = order.iter().copied().eq((0..last - 1).chain([last, last - 1]));
-        let moves_first = order[..order.len() - 2].iter().copied().eq(1..last - 1);
+        let moves_first = order[..order.len() - 2].iter().copied().eq(1..last);
         let (own, others) = (x.dims(), other.dims());
         let may_lack_batch = || batch(&own).iter().chain(batch(&others)).any(Size::may_be_zero);
         match swaps_last_two {
