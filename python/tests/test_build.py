@@ -139,3 +139,31 @@ def test_large_weights_arrive_whole(tmp_path):
     np.testing.assert_array_equal([tensor for tensor in stored if tensor.ndim == 2], weights)
     ox.build({"x": x}, outputs, path=tmp_path / "model.onnx")
     assert model.SerializeToString() == (tmp_path / "model.onnx").read_bytes()
+
+
+def test_explain_shows_primitives_dtypes_and_sizes():
+    x = ox.argument(shape=("N",), dtype=ox.float32)
+    with ox.label("a"):
+        y = ox.exp(x[x > 0])
+    assert ox.explain(y).splitlines() == [
+        "function(v0: float32[N]):",
+        "  v1: bool[N] = greater(v0, 0.0)  # a",
+        "  v2: float32[?1] = compress(v0, v1, axis=0)  # a",
+        "  v3: float32[?1] = exp(v2)  # a",
+        "  return v3",
+    ]
+    assert ox.explain({"y": y}) == ox.explain([y]) == ox.explain(y)
+
+
+def test_a_named_count_reaches_the_model_and_a_false_claim_fails_the_run():
+    x = ox.argument(shape=("N", 2), dtype=ox.int64)
+    kept = x[x[:, 0] > 0].with_shape(("kept", None))
+    outputs = {"kept": kept, "twice": ox.concat([kept, kept]), "rest": x[1:, :]}
+    assert [y.shape for y in outputs.values()] == [(None, 2)] * 3
+    declared = ox.build({"x": x}, outputs).graph.output
+    names = [output.type.tensor_type.shape.dim[0].dim_param for output in declared]
+    assert names == ["kept", "2*kept", "max(N - 1, 0)"]
+    session = ox.Session(ox.build({"x": x}, {"y": kept.with_shape((1, 2))}))
+    assert session.run({"x": [[1, 2], [0, 4]]})["y"].unwrap_numpy().tolist() == [[1, 2]]
+    with pytest.raises(RuntimeError, match=r"the claim of shape \(1, 2\) by with_shape failed"):
+        session.run({"x": [[1, 2], [3, 4]]})

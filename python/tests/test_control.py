@@ -143,3 +143,34 @@ def test_a_body_is_checked():
     ox.scan(lambda state, x: (state, leaked.append(x)), 0, ox.arange(3))
     with pytest.raises(ValueError, match="used outside"):
         leaked[0] + 1
+
+
+@pytest.mark.parametrize("size", [3, "N", None])
+@pytest.mark.parametrize("start", [[], [7], [7, 8]])
+def test_a_state_grows_from_any_start(size, start):
+    def moved(x):
+        def step(state):
+            rest, out = state
+            return rest[1:], ox.concat([out, rest[:1]])
+
+        first = ox.asarray(start, dtype=ox.int64)
+        by_loop = ox.while_loop(lambda state: state[0].dynamic_size > 0, step, (x, first))[1]
+        by_scan = ox.scan(lambda out, item: (ox.concat([out, item[None]]), None), first, x)[0]
+        return {"by_loop": by_loop, "by_scan": by_scan}
+
+    x, data = ox.argument(shape=(size,), dtype=ox.int64), ox.asarray([3, 1, 2])
+    for results in moved(data), ox.Session(ox.build({"x": x}, moved(x))).run({"x": data}):
+        assert [y.unwrap_numpy().tolist() for y in results.values()] == [[*start, 3, 1, 2]] * 2
+
+
+def test_a_body_that_needs_its_sizes_has_them_checked_in_the_run():
+    def step(pair):
+        return ox.stack(ox.unstack(pair)[::-1])[pair > 0] * 2
+
+    x = ox.argument(shape=(2,), dtype=ox.int64)
+    last = ox.while_loop(lambda pair: ox.max(pair) < 4, step, x)
+    session = ox.Session(ox.build({"x": x}, {"y": last}))
+    assert last.shape == (2,)
+    assert session.run({"x": [1, 2]})["y"].unwrap_numpy().tolist() == [4, 2]
+    with pytest.raises(RuntimeError, match="while_loop"):
+        session.run({"x": [0, 2]})

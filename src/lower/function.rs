@@ -68,8 +68,13 @@ fn results<'b>(
 fn decided<'b>(function: &Function, id: Id, inputs: &[Wire<'b>]) -> Option<Wire<'b>> {
     let (node, builder) = (&function[id], inputs[0].builder);
     let (element, dims) = (node.ty.element, &node.ty.dims);
+    // Any other primitive of such a shape has become a constant, and a claim has to be checked.
+    let is_claimed_empty = |x: &Wire<'_>| {
+        !x.operator().is_empty() && x.dims().is_surely_empty() && x.dims().known().is_some()
+    };
     match (&node.op, &node.ty.contents) {
         (Op::Claim(_), _) => None,
+        _ if inputs.iter().any(is_claimed_empty) => None,
         _ if dims.is_surely_empty() => {
             Some(builder.constant(Tensor::empty(element, &dims.known()?)))
         }

@@ -13,7 +13,8 @@ pub(super) fn lower<'b>(function: &Function, id: Id, mut operands: Wires<'b>) ->
             *half = half.cast(F32);
         }
     }
-    route(function, id, &operands).cast(function[id].ty.element)
+    let ty = &function[id].ty;
+    route(function, id, &operands).described(&ty.dims).cast(ty.element)
 }
 
 /// As in NumPy, float16 is computed in float32, and rounded after each primitive.
@@ -71,7 +72,7 @@ fn route<'b>(function: &Function, id: Id, operands: &[Wire<'b>]) -> Wire<'b> {
             let epsilon = Attribute::Float(f32::from_bits(*epsilon));
             direct("LayerNormalization").attribute("epsilon", epsilon).emit()
         }
-        Op::MatMul => matmul(x, rest[0]).described(&node.ty.dims),
+        Op::MatMul => matmul(x, rest[0]),
         Op::Gemm => direct("Gemm").emit(),
         Op::Shape { start, end } => x.sizes(*start..*end),
         Op::Size => direct("Size").typed(I64).emit(),
