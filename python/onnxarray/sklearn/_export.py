@@ -20,12 +20,14 @@ from .._build import build
 from .._native.array import Array
 from .._native.data import match_numpy_types
 from .._tracing import flatten, trace_checked
+from ._registry import UnsupportedError
 from ._rows import fitted_samples
-from ._twin import culprit, twin
+from ._twin import call, culprit, exporting
 
 _environment = threading.RLock()
 
 
+@exporting()
 def export(
     estimator: Any,
     argument: Array,
@@ -46,12 +48,13 @@ def export(
     """
     name = f"{type(estimator).__name__}.{method}"
     _check_request(estimator, argument, method)
-    traced = getattr(twin(estimator), method)
 
     def function(x: Array) -> object:
         with _dispatching():
             try:
-                return traced(x)
+                return call(estimator, method, x)
+            except UnsupportedError:
+                raise
             except Exception as error:
                 part = type(culprit(error) or estimator).__name__
                 raise TypeError(

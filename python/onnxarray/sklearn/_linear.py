@@ -11,8 +11,11 @@ from sklearn.linear_model._stochastic_gradient import BaseSGDRegressor
 import onnxarray as ox
 
 from ._methods import Methods, label, log_softmax, softmax
+from ._registry import register
+from ._twin import once
 
 
+@once
 def methods(estimator: Any) -> Methods:
     if isinstance(estimator, QuadraticDiscriminantAnalysis):
         return _quadratic(estimator)
@@ -57,3 +60,10 @@ def _quadratic(estimator: Any) -> Methods:
         "predict_log_proba": lambda x: log_softmax(scores(x)),
         "predict_proba": lambda x: softmax(scores(x)),
     }
+
+
+for _name in ("predict", "predict_proba", "predict_log_proba", "decision_function"):
+
+    @register((QuadraticDiscriminantAnalysis, BaseSGDRegressor, SGDClassifier), _name)
+    def _convert(estimator: Any, x: ox.Array, name: str = _name) -> Any:
+        return methods(estimator).get(name, lambda _: NotImplemented)(x)

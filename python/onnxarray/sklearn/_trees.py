@@ -13,6 +13,8 @@ import onnxarray as ox
 
 from ._ensemble import Ensemble, Tree
 from ._methods import Methods, label, softmax
+from ._registry import register
+from ._twin import once
 
 _AVERAGING = (
     tree.DecisionTreeClassifier,
@@ -26,6 +28,7 @@ _BOOSTING = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegre
 _HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
 
 
+@once
 def methods(estimator: Any) -> Methods:
     """Array code for the methods of a fitted tree model, and nothing for any other estimator."""
     if isinstance(estimator, _AVERAGING):
@@ -182,3 +185,10 @@ _INVERSE_LINKS: Methods = {
 
 def _squeezed(columns: ox.Array) -> ox.Array:
     return ox.squeeze(columns, axis=1) if columns.shape[1] == 1 else columns
+
+
+for _name in ("predict", "predict_proba", "predict_log_proba", "decision_function"):
+
+    @register(_AVERAGING + _BOOSTING + _HISTOGRAM, _name)
+    def _convert(estimator: Any, x: ox.Array, name: str = _name) -> Any:
+        return methods(estimator).get(name, lambda _: NotImplemented)(x)

@@ -1,20 +1,67 @@
-"""A copy of an estimator whose fitted arrays are ours."""
+"""A copy of an estimator whose fitted arrays are ours, and whose methods are its converters."""
 
 import copy
+import inspect
 import traceback
-from typing import Any
+import warnings
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import FeatureUnion
 
 from .._creation import asarray
-from . import _linear, _trees
-from ._subclass import with_methods
+from ._registry import Converter, converters_of, package, refuse
+
+Result = TypeVar("Result")
 
 # The model takes and gives plain tensors, so what concerns data frames is left behind.
 _DROPPED = ("feature_names_in_", "_sklearn_output_config")
+_ORIGINAL = "_onnxarray_original"
+
+_memory: ContextVar[dict[Hashable, tuple[object, Any]]] = ContextVar("memory")
+
+
+@contextmanager
+def exporting() -> Iterator[None]:
+    """The span for which `once` remembers. An estimator may be fitted anew between two."""
+    token = _memory.set({})
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
+def once(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Remembers `function(estimator, *hashables)` during an export, which traces many times."""
+
+    @wraps(function)
+    def remembered(estimator: object, *rest: Hashable) -> Result:
+        memory, key = _memory.get({}), (function, id(estimator), rest)
+        if key not in memory:
+            # The estimator is kept too, so that nothing else takes its `id`.
+            memory[key] = estimator, function(estimator, *rest)
+        result: Result = memory[key][1]
+        return result
+
+    return remembered
+
+
+def call(estimator: Any, method: str, X: Any) -> Any:
+    """For converters: a method of a fitted estimator on lazy rows, converted or else traced."""
+    if isinstance(estimator, BaseEstimator):
+        return getattr(twin(estimator), method)(X)
+    for kind in type(estimator).__mro__:
+        if converter := converters_of(kind).get(method):
+            return converter(estimator, X)
+        if method in vars(kind):
+            break
+    return getattr(estimator, method)(X)
 
 
 def twin(original: Any) -> Any:
@@ -35,24 +82,81 @@ def twin(original: Any) -> Any:
     return original
 
 
+@once
 def _twin_of_estimator(original: Any) -> Any:
-    result = copy.copy(original)
-    state = vars(result)
-    for name in _DROPPED:
-        state.pop(name, None)
-    # An estimator that wraps others keeps an unfitted template beside them.
-    is_fitted = "n_features_in_" in state
-    if is_fitted and (methods := _trees.methods(original)):
-        return with_methods(result, original, methods)
-    state.update({name: twin(value) for name, value in state.items()})
-    if is_fitted and (methods := _linear.methods(original)):
-        return with_methods(result, original, methods)
-    if isinstance(result, FeatureUnion):
-        result.n_jobs = None  # A trace stays on its thread.
+    if _ORIGINAL in vars(original):
+        return original
+    result = object.__new__(_converted_class(type(original)))
+    state = {name: twin(value) for name, value in vars(original).items() if name not in _DROPPED}
+    if "n_jobs" in state:
+        state["n_jobs"] = None  # A trace stays on its thread.
+    vars(result).update(state, **{_ORIGINAL: original})
     return result
+
+
+@once
+def _converted_class(own: type) -> type:
+    """A class in which a subclass's methods come first, and its `super()` finds the converters."""
+    layers = {kind: _layer(kind) for kind in own.__mro__ if converters_of(kind)}
+    if not layers:
+        return own
+    return type(own)(own.__name__, (layers.pop(own, own), *layers.values()), {})
+
+
+def _layer(kind: type) -> type:
+    def member(name: str, converter: Converter) -> property:
+        def bind(self: Any) -> Callable[..., Any]:
+            original = vars(self)[_ORIGINAL]
+            getattr(original, name)  # Some methods exist only with some options.
+
+            def method(X: Any, *arguments: object, **options: object) -> Any:
+                if (result := converter(original, X)) is NotImplemented:
+                    return getattr(super(layer, self), name)(X, *arguments, **options)
+                if arguments or options:
+                    refuse(original, f"further arguments to {name}")
+                _check_nothing_is_bypassed(original, kind, name)
+                return result
+
+            method.__name__ = name
+            return method
+
+        return property(bind)
+
+    layer: Any = type(kind)(kind.__name__, (kind,), {})
+    # They are set afterwards, since scikit-learn wraps the `transform` that a new class comes with.
+    for name, converter in converters_of(kind).items():
+        setattr(layer, name, member(name, converter))
+    return layer  # type: ignore[no-any-return]
+
+
+@once
+def _check_nothing_is_bypassed(estimator: Any, kind: type, name: str) -> None:
+    """Refuses if the library's method calls one that is overridden, since its converter does not."""
+    base = next(each for each in type(estimator).__mro__ if package(each) == package(kind))
+    own = [vars(each) for each in type(estimator).__mro__ if each not in base.__mro__]
+    overridden = [
+        each
+        for each in set(vars(estimator)).union(*own)
+        if not each.startswith("__")
+        and hasattr(base, each)
+        and inspect.isroutine(getattr(estimator, each, None))
+    ]
+    if not overridden:
+        return
+
+    def tripwire(called: str, /, *_: object, **__: object) -> None:
+        refuse(estimator, f"a {name} that is converted whole, without its own {called}")
+
+    watched = copy.copy(estimator)
+    vars(watched).update({each: partial(tripwire, each) for each in overridden})
+    features = getattr(estimator, "n_features_in_", None)
+    with warnings.catch_warnings(), config_context(array_api_dispatch=False):
+        warnings.simplefilter("ignore")  # Such as that the row has no feature names.
+        getattr(base, name)(watched, [""] if features is None else np.zeros((1, features)))
 
 
 def culprit(error: Exception) -> BaseEstimator | None:
     """The innermost estimator that was running when the error arose."""
     owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return next((owner for owner in reversed(owners) if isinstance(owner, BaseEstimator)), None)
+    found = next((owner for owner in reversed(owners) if isinstance(owner, BaseEstimator)), None)
+    return None if found is None else vars(found).get(_ORIGINAL, found)
