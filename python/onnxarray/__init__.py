@@ -40,3 +40,6 @@ from ._time import *
 from ._tracing import *
 
 newaxis = None
+
+# It is written in terms of all the above.
+from . import _numpy as _numpy  # noqa: E402

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._convert import create, to_numpy
+from ._convert import create, from_numpy_dtype, to_numpy
 from ._native.array import Array
 from ._native.custom import show_items
 from ._native.data import fields, from_fields, from_items, to_items
-from ._native.dtype import utf8
+from ._native.dtype import DType, utf8
 from ._native.manipulation import concat
 
 
@@ -32,6 +32,20 @@ def array(x: Array, dtype: np.dtype[Any] | None, copy: bool | None) -> NDArray[A
     if copy is False:
         raise ValueError("NumPy gets a copy of an array's items, so copy=False cannot be met")
     return np.asanyarray(to_numpy(x), dtype=dtype)
+
+
+def dtype_attribute(dtype: DType, name: str) -> Any:
+    if name in ("kind", "itemsize", "type", "__numpy_dtype__"):
+        try:
+            theirs = dtype.unwrap_numpy()
+        except TypeError:
+            theirs = np.dtype(object)
+        if name != "__numpy_dtype__":
+            return getattr(theirs, name)
+        # NumPy would take a nullable dtype for the one without nulls.
+        if theirs.kind != "O" and from_numpy_dtype(theirs) == dtype:
+            return theirs
+    raise AttributeError(f"{type(dtype).__name__!r} object has no attribute {name!r}")
 
 
 def dlpack(x: Array, /, *, copy: bool | None = None, **options: Any) -> Any:

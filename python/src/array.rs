@@ -187,7 +187,11 @@ impl Handle {
     }
 
     /// An array with the same items, which assignment to this one leaves alone.
-    fn copy(&self) -> Array {
+    ///
+    /// `order` is NumPy's, and makes no difference.
+    #[pyo3(signature = (order=None))]
+    fn copy(&self, order: Option<&str>) -> Array {
+        let _ = order;
         self.array()
     }
 
@@ -281,6 +285,15 @@ impl Handle {
     }
 
     fn __bool__(slf: &Bound<'_, Self>) -> PyResult<bool> {
+        let x = slf.get().array();
+        if x.is_lazy() {
+            return Err(PyValueError::new_err(format!(
+                "the array {} {} is lazy and has no value, so Python cannot branch on it; choose \
+                 items with `where(condition, a, b)`, or a branch with `cond`",
+                x.dtype(),
+                x.shape()
+            )));
+        }
         protocol(slf, "item")?.is_truthy()
     }
 

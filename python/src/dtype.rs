@@ -29,6 +29,11 @@ impl DTypeObject {
         python(slf.py(), "_convert", "to_numpy_dtype")?.call1((slf,))
     }
 
+    /// NumPy's attributes. They are looked for last, so a user's dtype may have its own.
+    fn __getattr__<'py>(slf: &Bound<'py, Self>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        python(slf.py(), "_protocols", "dtype_attribute")?.call1((slf, name))
+    }
+
     fn __eq__(&self, py: Python<'_>, other: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
         if let Ok(other) = other.cast::<Self>() {
             (self.0 == other.get().0).into_py_any(py)

@@ -144,7 +144,10 @@ impl Handle {
 
     fn __iter__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
         let builtins = slf.py().import("builtins")?;
-        let positions = builtins.call_method1("range", (slf.get().__len__(slf.py())?,))?;
+        // Code that asks whether something is iterable expects a `TypeError` if it is not.
+        let length = (slf.get().__len__(slf.py()))
+            .map_err(|error| PyTypeError::new_err(error.value(slf.py()).to_string()))?;
+        let positions = builtins.call_method1("range", (length,))?;
         builtins.call_method1("map", (slf.getattr("__getitem__")?, positions))?.try_iter()
     }
 }

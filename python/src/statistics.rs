@@ -1,10 +1,7 @@
 //! The standard's reductions, running totals and differences.
 
-use std::ffi::CString;
 
-use pyo3::exceptions::PyUserWarning;
 
-use crate::array::Handle;
 use crate::prelude::*;
 
 macro_rules! reductions {
@@ -94,49 +91,6 @@ fn diff(
         ox::diff(&x, ox::Difference::along(axis).order(n).prepend(front).append(back))
     })
 }
-
-/// The `axis` of a method, unless it was left out. Python's `None` is given, and means all axes.
-struct MethodAxes(Option<Axes>);
-
-impl FromPyObject<'_, '_> for MethodAxes {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        object.extract().map(|axes| Self(Some(axes)))
-    }
-}
-
-impl MethodAxes {
-    /// The default is ndonnx's. It warns where NumPy's would give another result.
-    fn or_first(self, py: Python<'_>, method: &str, rank: usize) -> PyResult<Axes> {
-        if self.0.is_none() && rank > 1 {
-            let message = CString::new(format!(
-                "x.{method}() reduces only axis 0 of this array of rank {rank}, where NumPy reduces \
-                 all; pass axis=0 or axis=None"
-            ))?;
-            PyErr::warn(py, &py.get_type::<PyUserWarning>(), &message, 1)?;
-        }
-        Ok(self.0.unwrap_or_else(|| Axes::one(0)))
-    }
-}
-
-macro_rules! methods {
-    ($($name:ident)+) => {
-        #[pymethods]
-        impl Handle {$(
-            /// The function of this name, but along axis 0 by default, as in ndonnx. That default
-            /// warns on rank 2 or more.
-            #[pyo3(signature = (axis=MethodAxes(None), keepdims=false), text_signature = "($self, axis=0, keepdims=False)")]
-            fn $name(&self, py: Python<'_>, axis: MethodAxes, keepdims: bool) -> PyResult<Array> {
-                let x = self.array();
-                let axis = axis.or_first(py, stringify!($name), x.ndim())?;
-                compute(&[&x], || ox::$name(&x, Axes::reduce(Some(axis), keepdims)))
-            }
-        )+}
-    };
-}
-
-methods!(all any max min prod sum);
 
 exports!(
     all,

@@ -1,0 +1,89 @@
+"""The protocols through which NumPy hands its calls to us.
+
+A call on values is NumPy's own, with NumPy's result. It is ours if an array is lazy, or is written to.
+"""
+
+import dis
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._native.array import Array
+from . import _ufuncs
+from ._table import Function, call
+
+# They read no item, or give the kind of array that they got.
+_ALWAYS_OURS = {"flip", "iscomplexobj", "isrealobj", "ndim", "shape", "size", "take_along_axis"}
+_WRITERS = {"copyto", "fill_diagonal", "put_along_axis"}
+
+# The method that answers `ndarray + Array` and its kin.
+_REFLECTED: dict[np.ufunc, str] = {
+    np.add: "__radd__",
+    np.subtract: "__rsub__",
+    np.multiply: "__rmul__",
+    np.divide: "__rtruediv__",
+    np.floor_divide: "__rfloordiv__",
+    np.remainder: "__rmod__",
+    np.power: "__rpow__",
+    np.matmul: "__rmatmul__",
+    np.bitwise_and: "__rand__",
+    np.bitwise_or: "__ror__",
+    np.bitwise_xor: "__rxor__",
+    np.left_shift: "__rlshift__",
+    np.right_shift: "__rrshift__",
+    np.less: "__gt__",
+    np.less_equal: "__ge__",
+    np.greater: "__lt__",
+    np.greater_equal: "__le__",
+    np.equal: "__eq__",
+    np.not_equal: "__ne__",
+}
+
+
+def array_function(x: Array, function: Function, types: Any, arguments: Any, options: Any) -> Any:
+    name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+    # `x` is not among the arguments if it came as `like`.
+    is_like = not any(x is each for each in _arrays([arguments, options]))
+    if name in _WRITERS and arguments and not isinstance(arguments[0], Array):
+        if _is_ours(arguments, options):
+            raise TypeError(f"numpy.{name}: NumPy's array cannot hold lazy items; use `asarray`")
+    elif name in _WRITERS or name in _ALWAYS_OURS or is_like or _is_ours(arguments, options):
+        return call(name, *arguments, **options)
+    # Its dispatch is skipped, since it would find arrays again in containers that we do not know.
+    plain = getattr(function, "_implementation", function)
+    return plain(*_in_numpy(arguments), **_in_numpy(options))
+
+
+def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    # NumPy makes the same call for `a + x` as for `np.add(a, x)`, and for `a += x` as for
+    # `np.add(a, x, out=a)`. Only the caller's instruction tells them apart.
+    if ufunc in _REFLECTED and inputs[-1] is x and isinstance(inputs[0], np.ndarray | np.generic):
+        caller = sys._getframe(1)
+        if dis.opname[caller.f_code.co_code[caller.f_lasti]] in ("BINARY_OP", "COMPARE_OP"):
+            return getattr(x, _REFLECTED[ufunc])(inputs[0])
+    if _is_ours(inputs, options) or (method == "at" and isinstance(inputs[0], Array)):
+        return _ufuncs.apply(ufunc, method, *inputs, **options)
+    return getattr(ufunc, method)(*_in_numpy(inputs), **_in_numpy(options))
+
+
+def _is_ours(arguments: Any, options: dict[str, Any]) -> bool:
+    is_written = any(True for _ in _arrays(options.get("out")))
+    return is_written or any(x.is_lazy for x in _arrays([arguments, options]))
+
+
+def _arrays(nested: Any) -> Iterator[Array]:
+    if isinstance(nested, Array):
+        yield nested
+    elif isinstance(nested, list | tuple | dict):
+        for part in nested.values() if isinstance(nested, dict) else nested:
+            yield from _arrays(part)
+
+
+def _in_numpy(nested: Any) -> Any:
+    if isinstance(nested, Array):
+        return np.asanyarray(nested)
+    if type(nested) is dict:
+        return {key: _in_numpy(part) for key, part in nested.items()}
+    return type(nested)(map(_in_numpy, nested)) if type(nested) in (list, tuple) else nested

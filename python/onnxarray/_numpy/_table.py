@@ -1,0 +1,127 @@
+"""The table of NumPy's functions, and what its entries share.
+
+An entry has the parameters of NumPy's function, as far as we offer them. `call` handles `out`, and
+makes arrays of the arguments that `_ARRAYS` and `_SEQUENCES` name.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+import onnxarray as ox
+
+from .._native.array import Array
+from .._native.sizes import symbolic_shape
+
+Function = Callable[..., Any]
+Entry = TypeVar("Entry", bound=Function)
+
+# By their names after `numpy.`, such as `linalg.norm`.
+FUNCTIONS: dict[str, Function] = {}
+
+_ARRAYS = {"a", "arr", "array", "ary", "b", "condition", "indices", "m", "v", "weights", "x", "y"}
+_SEQUENCES = {"arrays", "tup"}
+# They choose an algorithm or a layout in memory, which no result shows.
+_HINTS = {"device", "kind", "optimize", "overwrite_input", "stable", "subok", "assume_unique"}
+_UNSET: Any = vars(np)["_NoValue"]
+
+_signature = functools.cache(inspect.signature)
+
+
+def entry(function: Entry) -> Entry:
+    """Enters a function into the table, under its name without a leading underscore."""
+    FUNCTIONS[function.__name__.removeprefix("_")] = function
+    return function
+
+
+def lacking(call: str) -> TypeError:
+    return TypeError(f"onnxarray has no counterpart of {call}")
+
+
+def call(name: str, /, *arguments: Any, out: Any = None, **options: Any) -> Any:
+    if name not in FUNCTIONS:
+        raise lacking(f"numpy.{name}")
+    signature = _signature(FUNCTIONS[name])
+    options = {key: value for key, value in options.items() if not is_idle(key, value)}
+    try:
+        bound = signature.bind(*arguments, **options)
+    except TypeError as error:
+        raise lacking(f"this call of numpy.{name}: {error}") from None
+    for key, value in bound.arguments.items():
+        if key in _ARRAYS and value is not None:
+            bound.arguments[key] = ox.asarray(value)
+        elif key in _SEQUENCES:
+            bound.arguments[key] = [ox.asarray(part) for part in value]
+    return store(name, FUNCTIONS[name](*bound.args, **bound.kwargs), out)
+
+
+def is_idle(key: str, value: Any) -> bool:
+    """Whether a keyword argument makes no difference."""
+    return key in _HINTS or value is _UNSET or (key == "order" and value in (None, "C", "K", "A"))
+
+
+def store(name: str, result: Any, out: Any, where: Any = True, casting: Any = "same_kind") -> Any:
+    """The result, by way of `out` if there is one."""
+    if out is None:
+        return result
+    if not isinstance(out, Array):
+        raise TypeError(f"{name}: NumPy's array in `out` cannot hold a lazy result; use the result")
+    theirs = result.dtype.unwrap_numpy(), out.dtype.unwrap_numpy()
+    if not np.can_cast(*theirs, casting):
+        raise TypeError(f"{name}: {result.dtype} does not cast to {out.dtype} as {casting!r}")
+    result = cast(result, out.dtype)
+    out[...] = result if where is True else ox.where(truth(where), result, out)
+    return out
+
+
+def choice(call: str, key: str, value: Any, *offered: Any) -> None:
+    if value not in offered:
+        raise lacking(f"numpy.{call} with {key}={value!r}")
+
+
+def operand(x: Any) -> Any:
+    """An array, but for `None` and for Python's scalars, which stay weakly typed."""
+    return x if x is None or isinstance(x, int | float | complex | str) else ox.asarray(x)
+
+
+def cast(x: Any, dtype: Any) -> Any:
+    return x if dtype is None else ox.astype(x, dtype, copy=False)
+
+
+def truth(x: Any) -> Any:
+    return cast(ox.asarray(x), ox.bool)
+
+
+def inexact(x: Any) -> Any:
+    return cast(x, ox.float64) if x.dtype.kind in "biu" else x
+
+
+def sizes(x: Any) -> list[Any]:
+    """The shape, with an array for each size that is unknown."""
+    shape = enumerate(symbolic_shape(x))
+    return [size if isinstance(size, int) else x.dynamic_shape[axis] for axis, size in shape]
+
+
+def axes_of(x: Any, axis: Any) -> tuple[int, ...]:
+    return tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+
+
+def ravel(x: Any) -> Any:
+    return x.copy() if x.ndim == 1 else ox.reshape(x, (-1,))
+
+
+def along(x: Any, axis: int | None) -> tuple[Any, int]:
+    """An array and one of its axes, where `None` means the flattened array."""
+    return (ravel(x), 0) if axis is None else (x, axes_of(x, axis)[0])
+
+
+def part(x: Any, axis: int, key: Any) -> Any:
+    return x[(slice(None),) * axes_of(x, axis)[0] + (key, ...)]
+
+
+def at_least(x: Any, rank: int) -> Any:
+    return x[(None,) * (rank - x.ndim) + (...,)]

@@ -1,0 +1,178 @@
+"""NumPy's and SciPy's ufuncs, with their methods."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import onnxarray as ox
+
+from .._native.array import Array
+from ._table import Function, call, cast, is_idle, lacking, operand, sizes, store, truth
+
+_SAME = """add bitwise_and bitwise_or bitwise_xor ceil copysign cos cosh divide equal exp expm1 floor
+floor_divide greater greater_equal hypot isfinite isinf isnan less less_equal log log10 log1p log2
+logaddexp matmul maximum minimum multiply negative nextafter not_equal positive remainder sign
+signbit sin sinh sqrt square subtract tan tanh trunc vecdot"""
+_INVERSES = "cos cosh sin sinh tan tan2 tanh"
+
+
+def _fmod(x: Any, y: Any) -> Any:
+    if x.dtype.kind == "f":
+        return ox.copysign(abs(x) % abs(y), x)
+    rest = x % y
+    return ox.where((rest != 0) & ((x < 0) != (y < 0)), rest - y, rest)
+
+
+def _cbrt(x: Any) -> Any:
+    # A third is no float, so one step of Newton's method makes the roots of cubes exact.
+    root = ox.copysign(abs(x) ** (1 / 3), x)
+    return ox.where(ox.isfinite(x) & (x != 0), root - (root - x / (root * root)) / 3, x)
+
+
+def _modf(x: Any) -> Any:
+    return ox.copysign(ox.where(ox.isinf(x), 0, x - ox.trunc(x)), x), ox.trunc(x)
+
+
+# Each gets arrays of the dtypes that NumPy computes in.
+UFUNCS: dict[str, Function] = {
+    **{name: getattr(ox, name) for name in _SAME.split()},
+    **{f"arc{name}": getattr(ox, f"a{name}") for name in _INVERSES.split()},
+    **dict.fromkeys(["absolute", "fabs"], ox.abs),
+    **dict.fromkeys(["power", "float_power"], ox.pow),
+    **dict.fromkeys(["deg2rad", "radians"], lambda x: x * (math.pi / 180)),
+    **dict.fromkeys(["rad2deg", "degrees"], lambda x: x * (180 / math.pi)),
+    "cbrt": _cbrt,
+    "clip": ox.clip,
+    "conjugate": ox.conj,
+    "divmod": lambda x, y: (x // y, x % y),
+    "exp2": lambda x: 2**x,
+    "fmax": lambda x, y: ox.where((x >= y) | ox.isnan(y), x, y),
+    "fmin": lambda x, y: ox.where((x <= y) | ox.isnan(y), x, y),
+    "fmod": _fmod,
+    "heaviside": lambda x, y: ox.where(x == 0, y, ox.maximum(ox.sign(x), 0)),
+    "invert": ox.bitwise_invert,
+    "isnat": ox.isnan,
+    "left_shift": ox.bitwise_left_shift,
+    "logaddexp2": lambda x, y: ox.logaddexp(x * math.log(2), y * math.log(2)) / math.log(2),
+    "logical_and": lambda x, y: truth(x) & truth(y),
+    "logical_not": lambda x: ~truth(x),
+    "logical_or": lambda x, y: truth(x) | truth(y),
+    "logical_xor": lambda x, y: truth(x) ^ truth(y),
+    "matvec": lambda x, y: (x @ y[..., None])[..., 0],
+    "modf": _modf,
+    "reciprocal": lambda x: cast(1 / x, x.dtype),
+    "right_shift": ox.bitwise_right_shift,
+    "rint": ox.round,
+    "vecmat": lambda x, y: (ox.conj(x)[..., None, :] @ y)[..., 0, :],
+}
+_ON_BOOLEANS: dict[str, Function] = {
+    **dict.fromkeys(["add", "maximum", "fmax"], ox.logical_or),
+    **dict.fromkeys(["multiply", "minimum", "fmin"], ox.logical_and),
+    **dict.fromkeys(["absolute", "ceil", "floor", "trunc"], Array.copy),
+    "matmul": lambda x, y: cast(x, ox.int64) @ cast(y, ox.int64) > 0,
+}
+_REDUCTIONS = {
+    "add": "sum",
+    "multiply": "prod",
+    "maximum": "max",
+    "minimum": "min",
+    "logical_and": "all",
+    "logical_or": "any",
+}
+_ACCUMULATIONS = {"add": "cumsum", "multiply": "cumprod"}
+
+
+def apply(ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
+    name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+    options = {key: value for key, value in options.items() if not is_idle(key, value)}
+    function, offered = _METHODS.get(method, (None, ""))
+    if function is None or ufunc.__name__ not in UFUNCS:
+        raise lacking(f"the ufunc {name}")
+    if unknown := options.keys() - {*offered.split(), *(["axis"] if name == "vecdot" else [])}:
+        raise lacking(f"the ufunc {name} with {', '.join(sorted(unknown))}=")
+    where = options.pop("where", True) if method in ("__call__", "outer") else True
+    result = function(ufunc, *inputs, **options)
+    if out is None:
+        return result
+    casting = options.get("casting", "same_kind")
+    if ufunc.nout == 1:
+        return store(name, result, out[0], where, casting)
+    return tuple(store(name, *pair, where, casting) for pair in zip(result, out, strict=True))
+
+
+def _elementwise(
+    ufunc: np.ufunc, *inputs: Any, dtype: Any = None, casting: Any = "same_kind", **options: Any
+) -> Any:
+    operands, function = [operand(x) for x in inputs], UFUNCS[ufunc.__name__]
+    types = [_loop_type(x) for x in operands]
+    if any(each is None for each in types):
+        return cast(function(*operands, **options), dtype)
+    if dtype is not None:
+        dtype = ox.result_type(dtype).unwrap_numpy()
+    signature: Any = (None,) * ufunc.nin + (dtype,) * ufunc.nout
+    loop = ufunc.resolve_dtypes(
+        (*types, *[None] * ufunc.nout), signature=signature, casting=casting
+    )
+    if loop[0].kind == "b":
+        function = _ON_BOOLEANS.get(ufunc.__name__, function)
+    return function(*map(_as_dtype, operands, loop), **options)
+
+
+def _as_dtype(x: Any, dtype: np.dtype[Any]) -> Array:
+    return ox.asarray(x, dtype=dtype)
+
+
+def _loop_type(x: Any) -> Any:
+    """What NumPy chooses a loop by, or `None` for the dtypes that have their own rules."""
+    if isinstance(x, Array):
+        is_number = ox.isdtype(x.dtype, ("bool", "numeric")) and hasattr(x.dtype, "__numpy_dtype__")
+        return x.dtype.unwrap_numpy() if is_number else None
+    if isinstance(x, bool):
+        return np.dtype(bool)
+    return next((kind for kind in (int, float, complex) if isinstance(x, kind)), None)
+
+
+def _outer(ufunc: np.ufunc, x: Any, y: Any, **options: Any) -> Any:
+    x, y = ox.asarray(x), ox.asarray(y)
+    return _elementwise(ufunc, x[(...,) + (None,) * y.ndim], y, **options)
+
+
+def _reduce(ufunc: np.ufunc, x: Any, axis: Any = 0, dtype: Any = None, **options: Any) -> Any:
+    x = cast(ox.asarray(x), dtype)
+    if name := _REDUCTIONS.get(ufunc.__name__):
+        return cast(call(name, x, axis, **options), dtype)
+    keepdims = options.pop("keepdims", False)
+    if ufunc is np.logaddexp and not options:
+        return ox.extra.logsumexp(x, axis=axis, keepdims=keepdims)
+    if options or isinstance(axis, tuple) or (axis is None and keepdims):
+        raise lacking(f"{ufunc.__name__}.reduce with several axes, `initial` or `where`")
+    x, axis = (x.ravel(), 0) if axis is None else (x, axis)
+    steps = ox.moveaxis(_accumulate(ufunc, x, axis), axis, 0)
+    if ufunc.identity is not None:
+        identity = ox.full([1, *sizes(steps)[1:]], ufunc.identity)
+        steps = ox.concat([cast(identity, steps.dtype), steps])
+    return ox.expand_dims(steps[-1, ...], axis) if keepdims else steps[-1, ...]
+
+
+def _accumulate(ufunc: np.ufunc, x: Any, axis: int = 0, dtype: Any = None) -> Any:
+    if name := _ACCUMULATIONS.get(ufunc.__name__):
+        return call(name, x, axis, dtype)
+    x = ox.moveaxis(cast(ox.asarray(x), dtype), axis, 0)
+    x = cast(x, _elementwise(ufunc, x, x).dtype)
+
+    def step(state: Any, item: Any) -> Any:
+        is_first, total = state
+        total = ox.where(is_first, item, _elementwise(ufunc, total, item))
+        return (ox.asarray(False), total), total
+
+    start = ox.asarray(True), ox.zeros(sizes(x)[1:], dtype=x.dtype)
+    return ox.moveaxis(ox.scan(step, start, x)[1], 0, axis)
+
+
+_METHODS: dict[str, tuple[Function, str]] = {
+    "__call__": (_elementwise, "casting dtype where"),
+    "outer": (_outer, "casting dtype where"),
+    "reduce": (_reduce, "axis dtype initial keepdims where"),
+    "accumulate": (_accumulate, "axis dtype"),
+}

@@ -1,0 +1,111 @@
+"""NumPy's own calls on lazy arrays, exported with symbolic sizes and compared with NumPy."""
+
+import numpy as np
+import onnxarray as ox
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+# `x` is (N, 3), `g` the same with gaps, `f` in float32, `v` (N,), `i` (N,) of integers from 0 to 2,
+# `b` (N, 3) of booleans, `s` a positive definite (3, 3), and `w` NumPy's own (3,).
+CALLS = """
+np.exp(x); np.sqrt(i); np.log1p(abs(f)); np.arctan2(x, w); np.maximum(x, [0, 1, 2]); np.power(2, i)
+np.add(f, 1.5); np.add(f, w); np.add(i, 1, dtype=np.float32); np.divide(i, 2); np.add(b, b); w - x
+np.less(i, 0.5); np.logical_and(x, i[:, None]); np.logical_not(i); np.isnan(i); np.isnan(g)
+np.fmax(g, 0); np.fmin(0, g); np.fmod(x, 0.7); np.fmod(i - 2, 2); np.divmod(x, 2); np.modf(x)
+np.cbrt(x); np.exp2(i); np.rint(x); np.heaviside(i - 1, 0.5); np.deg2rad(x); np.float_power(i, 2)
+np.reciprocal(i + 1); np.logaddexp2(x, 1); np.invert(b); np.left_shift(i, 2); np.abs(b); np.floor(i)
+np.matmul(x, w); np.vecdot(x, x, axis=0); np.matmul(b.T, b); np.sign(g); np.square(b)
+np.exp(x, out=x); np.divide(1, x, out=np.zeros_like(x), where=x > 0); np.add(x, 1, out=f)
+(np.negative(x, x), x); np.clip(x, 0, 1, out=x); np.sum(x, axis=1, out=v)
+np.add.reduce(x); np.multiply.reduce(x, axis=1, keepdims=True); np.maximum.reduce(x, axis=None)
+np.logical_or.reduce(b, 1); np.logaddexp.reduce(x, 1); np.subtract.reduce(x); np.fmax.reduce(g, 1)
+np.bitwise_or.reduce(i); np.add.reduce(b); np.add.accumulate(x); np.maximum.accumulate(x)
+np.minimum.accumulate(x, axis=1); np.logical_xor.accumulate(b); np.subtract.outer(v, w)
+np.sum(x); np.sum(b, 0); np.sum(x, 1, np.float32); np.sum(x, where=b, initial=2); np.prod(i + 1)
+np.max(x, 0, keepdims=True); np.amin(x, 1, initial=0, where=b); np.max(b, 1); np.ptp(x, 0)
+np.mean(i); np.mean(b, 0); np.mean(f, 1); np.mean(x, where=x > -1); np.std(x, 1, ddof=1); np.var(i)
+np.var(x, where=x > -1); np.average(x, 1, w); np.average(x, 0, abs(v), True); np.average(i)
+np.all(b, 1); np.any(x > 1, where=b); np.argmax(x); np.argmin(x, 1); np.argmax(b, 1)
+np.count_nonzero(b, 0); np.cumsum(x); np.cumsum(b, 0); np.cumprod(x, 1); np.trapezoid(x, v, axis=0)
+np.diff(x); np.diff(v, prepend=0); np.diff(b); np.ediff1d(x); np.gradient(x, 2, axis=1)
+np.reshape(x, (3, -1)); np.reshape(x, (3, -1), order="F"); np.ravel(x, "F"); np.transpose(x)
+np.swapaxes(x, 0, -1); np.moveaxis(x, 0, 1); np.squeeze(s[None]); np.expand_dims(x, (0, 2))
+np.atleast_1d(v[0]); np.atleast_2d(v, x); np.atleast_3d(v); np.broadcast_to(v[0], (2, 2))
+np.concatenate([x, [w]]); np.concatenate((x, v), None); np.stack([v, i], 1); np.hstack([x, f])
+np.hstack([v, 1]); np.vstack([x, w]); np.dstack([x, x]); np.column_stack([v, x]); np.append(v, 1)
+np.split(x, 3, 1); np.split(x, [1], axis=1); np.array_split(v, 3); np.hsplit(x, [2]); np.tile(v, 2)
+np.repeat(x, [1, 0, 2], 1); np.roll(x, 1, 0); np.flip(x, 0); np.fliplr(x); np.pad(x, 1, "edge")
+np.delete(x, 1, 1); np.delete(v, [0]); np.insert(x, 0, 1, axis=1); np.insert(x, 1, v, axis=1)
+np.take(x, [[0, 2]], 1); np.take(v, i + 5, mode="wrap")
+np.take_along_axis(x, i[:, None], 1); np.compress([1, 0, 1], x, 1); np.extract(b, x)
+np.choose(i, [v, 0, -v]); np.where(b, f, 0); np.where(i, 1, 2.5); np.where(b); np.argwhere(b)
+np.flatnonzero(b); np.diag(v); np.diag(v, -1); np.diag(s, 1); np.diagonal(x); np.tril(x); np.triu(s, 1)
+np.sort(x, None); np.argsort(x, 0, kind="stable"); np.partition(x, 1)[:, 1]; np.lexsort((v, i))
+np.searchsorted(np.sort(w), x, "right"); np.isin(i, [0, 2]); np.unique(i, return_counts=True)
+np.unique(g, True, True, True); np.round(x, 2); np.around(i * 17, -1); np.fix(x); np.clip(i, 0.5, 1)
+np.clip(f, None, w); np.isclose(g, x); np.isclose(g, g, equal_nan=True); np.isposinf(x / (x > 0))
+np.zeros_like(x, int); np.ones_like(i, shape=2); np.full_like(i, 2.5); np.copy(x); np.vander(v, 3)
+np.zeros(2, like=x); np.linspace(v[0], 1, 4); np.meshgrid(v, w); np.astype(x, np.int8)
+np.real(x); np.imag(x); np.angle(x + 1j); np.apply_along_axis(lambda row: row[:2] - row.mean(), 0, s)
+(np.copyto(x, 0, where=b), x)[1]; (np.fill_diagonal(s, 0), s)[1]; x[np.ix_(i * 0, [0, 2])]
+(np.put_along_axis(x, i[:, None], 9, 1), x)[1]; np.apply_along_axis(np.sum, 1, x)
+np.dot(x, w); np.dot(2, x); np.dot(x, np.ones((2, 3, 4))); np.inner(x, x); np.outer(v, w); np.vdot(x, x)
+np.tensordot(x, s, 1); np.einsum("ij,j->i", x, w, optimize=True); np.kron(x, s); np.cross(x, w)
+np.trace(s); np.linalg.norm(x); np.linalg.norm(x, 1, 1, True); np.linalg.norm(x, np.inf)
+np.linalg.inv(s); np.linalg.solve(s, x.T); np.linalg.det(s); np.linalg.slogdet(s); np.linalg.pinv(s)
+np.linalg.cholesky(np.tril(s)); np.linalg.eigvalsh(np.triu(s), "U"); np.linalg.cond(s)
+np.linalg.svd(s, compute_uv=False); abs(np.linalg.qr(s, "r")); np.linalg.matrix_rank(s, 4)
+np.linalg.lstsq(np.vstack([s, w]), [1, 2, 3, 4]); np.linalg.multi_dot([x, s, w])
+np.linalg.matrix_power(s, 2); np.fft.fft(x); np.fft.rfft(i); np.fft.irfft(x, 4); np.fft.fft2(x)
+np.fft.ifft(f, norm="ortho"); np.fft.fftshift(x, 0)
+x.mean(); x.std(0, ddof=0); x.var(axis=1, keepdims=True); x.sum(axis=1, dtype=np.float32); v.max()
+x.reshape(-1, 1); x.reshape((3, -1)); x.ravel(); x.flatten(); x.transpose(); x.transpose(1, 0)
+x.argmax(1); x.argsort(); x.clip(0); x.clip(max=1); x.round(1); x.cumsum(0); x.dot(w); x.take(0, 1)
+x.repeat(2, 0); x[:, :1].squeeze(1); x.swapaxes(0, 1); b.nonzero(); s.trace(); s.diagonal(); x.conj()
+x.real; (x * 1j).imag; x.compress([0, 1], 1); (x.sort(0), x)[1]; (x.fill(2), x)[1]; x.copy(order="C")
+"""
+SHAPES = {"v": ("N",), "i": ("N",), "s": (3, 3)}
+W = np.array([0.5, -1, 2])
+
+
+def data(rows):
+    random = np.random.default_rng(rows)
+    x, root = random.normal(size=(rows, 3)), random.normal(size=(3, 3))
+    return {
+        "x": x,
+        "g": np.where(random.random(x.shape) < 0.3, np.nan, x),
+        "f": x.astype(np.float32),
+        "v": random.normal(size=rows),
+        "i": random.integers(3, size=rows),
+        "b": random.random(x.shape) < 0.5,
+        "s": root @ root.T + 3 * np.eye(3),
+    }
+
+
+def leaves(result):
+    return list(result) if isinstance(result, tuple | list) else [result]
+
+
+def check_export(call, names, rows=(1, 7)):
+    inputs = {
+        name: ox.argument(shape=SHAPES.get(name, ("N", 3)), dtype=x.dtype)
+        for name, x in data(1).items()
+    }
+    traced = eval(call, names | {"w": W} | {name: x.copy() for name, x in inputs.items()})
+    outputs = {f"y{k}": ox.asarray(y) for k, y in enumerate(leaves(traced))}
+    session = ox.Session(ox.build(inputs, outputs))
+    for count in rows:
+        with np.errstate(all="ignore"):
+            expected = leaves(eval(call, names | {"w": W} | data(count)))
+        for result, wanted in zip(session.run(data(count)).values(), expected, strict=True):
+            tolerance = 1e-5 if result.dtype in (ox.float32, ox.complex64) else 1e-9
+            assert_allclose(result.unwrap_numpy(), wanted, tolerance, tolerance, strict=True)
+
+
+def each(calls):
+    return pytest.mark.parametrize("call", calls.strip().replace("; ", "\n").splitlines())
+
+
+@each(CALLS)
+def test_an_exported_call_gives_what_numpy_does(call):
+    check_export(call, {"np": np})
