@@ -12,6 +12,7 @@ from .dtype import DType
 @final
 class Array:
     __array_priority__: ClassVar[float]
+    __array_ufunc__: ClassVar[Any]
     __hash__: ClassVar[None]  # type: ignore[assignment]
     @property
     def dtype(self) -> DType: ...
@@ -85,9 +86,6 @@ class Array:
     def imag(self) -> Array: ...
     def __array_function__(
         self, function: Any, types: Any, arguments: Any, options: Any
-    ) -> Any: ...
-    def __array_ufunc__(
-        self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any
     ) -> Any: ...
     def __array_namespace__(self, *, api_version: str | None = None) -> Any: ...
     def __array__(

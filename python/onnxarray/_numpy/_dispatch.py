@@ -3,8 +3,8 @@
 A call on values is NumPy's own, with NumPy's result. It is ours if an array is lazy, or is written to.
 """
 
-import dis
 import sys
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -56,16 +56,34 @@ def array_function(x: Array, function: Function, types: Any, arguments: Any, opt
     return plain(*_in_numpy(arguments), **_in_numpy(options))
 
 
-def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-    # NumPy makes the same call for `a + x` as for `np.add(a, x)`, and for `a += x` as for
-    # `np.add(a, x, out=a)`. Only the caller's instruction tells them apart.
-    if ufunc in _REFLECTED and inputs[-1] is x and isinstance(inputs[0], np.ndarray | np.generic):
-        caller = sys._getframe(1)
-        if dis.opname[caller.f_code.co_code[caller.f_lasti]] in ("BINARY_OP", "COMPARE_OP"):
+class ArrayUfunc(threading.local):
+    """The attribute `__array_ufunc__`, which also leaves `ndarray + Array` to `Array`.
+
+    NumPy makes the same call for `a + x` as for `np.add(a, x)`, and for `a += x` as for
+    `np.add(a, x, out=a)`, but their results differ. What tells them apart is that an operator reads
+    the attribute once before its ufunc does, to see whether it should defer.
+    """
+
+    reader: object = None
+    is_operator = False
+
+    def __get__(self, x: Array | None, owner: type | None = None) -> Function | None:
+        if x is not None:
+            return None  # Masked arrays ask the object and not its class. This makes them defer.
+        frame = sys._getframe().f_back
+        reader = frame and (id(frame), frame.f_lasti)
+        self.is_operator, self.reader = reader == self.reader, reader
+        return self.answer
+
+    def answer(
+        self, x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any
+    ) -> Any:
+        self.reader = None
+        if self.is_operator and ufunc in _REFLECTED and inputs[-1] is x and inputs[0] is not x:
             return getattr(x, _REFLECTED[ufunc])(inputs[0])
-    if _is_ours(inputs, options) or (method == "at" and isinstance(inputs[0], Array)):
-        return _ufuncs.apply(ufunc, method, *inputs, **options)
-    return getattr(ufunc, method)(*_in_numpy(inputs), **_in_numpy(options))
+        if _is_ours(inputs, options) or (method == "at" and isinstance(inputs[0], Array)):
+            return _ufuncs.apply(ufunc, method, *inputs, **options)
+        return getattr(ufunc, method)(*_in_numpy(inputs), **_in_numpy(options))
 
 
 def _is_ours(arguments: Any, options: dict[str, Any]) -> bool:

@@ -7,7 +7,7 @@ import onnxarray as ox
 
 from .._native.array import Array
 from .._protocols import item
-from ._dispatch import array_function, array_ufunc
+from ._dispatch import ArrayUfunc, array_function
 from ._table import Function, call
 
 _AS_FUNCTIONS = """argmax argmin argpartition argsort choose clip cumprod cumsum diagonal dot mean
@@ -92,7 +92,6 @@ _METHODS: dict[str, Function] = {
     **{name: _method(name) for name in _AS_FUNCTIONS.split()},
     **{name: _reduction(name) for name in ("all", "any", "max", "min", "prod", "sum")},
     "__array_function__": array_function,
-    "__array_ufunc__": array_ufunc,
     "compress": _compress,
     "conj": _conj,
     "conjugate": _conj,
@@ -109,3 +108,4 @@ for _name, _function in _METHODS.items():
     setattr(Array, _name, _function)
 for _name in ("real", "imag"):
     setattr(Array, _name, property(_method(_name)))
+Array.__array_ufunc__ = ArrayUfunc()
