@@ -13,6 +13,7 @@ from ._native.array import Array
 from ._native.dtype import DType
 
 Operand: TypeAlias = Array | bool | int | float | complex | str | np.generic | NDArray[Any]
+Data: TypeAlias = Operand | Sequence[Any]
 DTypeLike: TypeAlias = DType | type | str | np.dtype[Any]
 Axes: TypeAlias = int | Sequence[int]
 Size: TypeAlias = int | Array

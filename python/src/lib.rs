@@ -30,6 +30,7 @@ mod elementwise;
 mod embedding;
 mod error;
 mod extra;
+mod extra_statistics;
 mod fft;
 mod gil;
 mod graph;
@@ -55,7 +56,7 @@ mod prelude {
     pub(crate) use crate::dtype::DType;
     pub(crate) use crate::error::OrRaise;
     pub(crate) use crate::gil::{compute, detached};
-    pub(crate) use crate::operand::Operand;
+    pub(crate) use crate::operand::{Data, Operand};
     pub(crate) use crate::parameters::{Axes, Device, Sizes, Tuple};
 }
 
@@ -77,6 +78,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         elementwise,
         embedding,
         extra,
+        extra_statistics,
         fft,
         graph,
         linalg,

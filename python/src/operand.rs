@@ -2,7 +2,7 @@
 
 use onnxarray::Kind;
 use pyo3::exceptions::PyOverflowError;
-use pyo3::types::{PyBool, PyFloat, PyInt};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 
 use crate::array::Handle;
 use crate::data::python;
@@ -103,6 +103,29 @@ impl Operand {
 impl Workload for Operand {
     fn items(&self) -> Option<usize> {
         if let Self::Array(array) = self { array.items() } else { Some(1) }
+    }
+}
+
+/// An operand that may also be a list or a tuple, as NumPy's edges, weights and coefficients often are.
+pub(crate) struct Data(pub(crate) Operand);
+
+impl FromPyObject<'_, '_> for Data {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
+            return python(object.py(), "_creation", "asarray")?
+                .call1((object,))?
+                .extract()
+                .map(Self);
+        }
+        object.extract().map(Self)
+    }
+}
+
+impl Data {
+    pub(crate) fn optional(data: Option<Self>) -> PyResult<Option<ox::Array>> {
+        data.map(|data| Ok(data.0.into_array()?.0)).transpose()
     }
 }
 

@@ -147,8 +147,8 @@ impl<T: Into<Reduce>> From<T> for Accumulate {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Spread {
-    pub(super) reduce: Reduce,
-    pub(super) correction: f64,
+    pub(crate) reduce: Reduce,
+    pub(crate) correction: f64,
 }
 
 impl<T: Into<Reduce>> From<T> for Spread {
@@ -161,7 +161,7 @@ impl<T: Into<Reduce>> From<T> for Spread {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Cumulative {
-    pub(super) axis: Axes,
+    pub(crate) axis: Axes,
     pub(super) dtype: Option<DType>,
     pub(super) include_initial: bool,
 }
