@@ -46,6 +46,7 @@ mod runtime;
 mod session;
 mod shape;
 mod tensor;
+mod term;
 
 pub use array::{
     Array, Arrays, CustomDType, DType, DTypeSchema, Element, Elementwise, Index, Indices,

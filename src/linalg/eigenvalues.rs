@@ -127,7 +127,7 @@ fn general(x: &Array, has_vectors: bool) -> Result<(Term, Term, DType)> {
         rows = if has_vectors { conjugates.vectors(&rows) } else { rows };
     }
 
-    let is_valid = stack.is_finite.logical_and(has_converged);
+    let is_valid = &stack.is_finite & has_converged;
     let values = values.shifted(&(exponent + &stack.exponent));
     let is_double = real_dtype(&stack.dtype) == DType::FLOAT64;
     Ok((

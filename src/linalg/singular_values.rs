@@ -168,7 +168,7 @@ impl<'a> Decomposition<'a> {
                 let is_real = given.element().is_some() && given.is(Kind::Numeric);
                 ensure!(is_real, DType, "rtol is a real number, not {given}");
                 let rtol = rtol.to_dtype(&DType::FLOAT64)?;
-                let (batch, rank) = (self.values.array()?.shape(), rtol.ndim());
+                let (batch, rank) = (self.values.array()?.shape().clone(), rtol.ndim());
                 Shape::from(batch[..batch.len() - 2].to_vec()).broadcast(rtol.shape())?;
                 Term::from(rtol.with_unit_axes(&[rank, rank + 1])).maximum(0.0)
             }

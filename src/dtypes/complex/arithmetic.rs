@@ -1,8 +1,9 @@
 //! Products, quotients and roots, which overflow and underflow only where their result does.
 
-use super::real::{Parts, Real};
+use super::Parts;
+use crate::term::Term;
 
-pub(super) fn each(z: &Parts, function: impl Fn(&Real) -> Real) -> Parts {
+pub(super) fn each(z: &Parts, function: impl Fn(&Term) -> Term) -> Parts {
     Parts::new(function(&z.re), function(&z.im))
 }
 
@@ -11,7 +12,7 @@ pub(super) fn swapped(z: &Parts) -> Parts {
     Parts::new(z.im.clone(), z.re.clone())
 }
 
-pub(super) fn product(z: &Parts, w: &Parts, times: fn(&Real, &Real) -> Real) -> Parts {
+pub(super) fn product(z: &Parts, w: &Parts, times: fn(&Term, &Term) -> Term) -> Parts {
     Parts::new(times(&z.re, &w.re) - times(&z.im, &w.im), times(&z.re, &w.im) + times(&z.im, &w.re))
 }
 
@@ -21,10 +22,10 @@ pub(super) fn multiply(z: &Parts, w: &Parts) -> Parts {
 
 /// `z` times a power of four, and that factor. The parts can then be added without overflow, and
 /// the greater one is far from the subnormal numbers.
-pub(super) fn tamed(z: &Parts) -> (Parts, Real) {
+pub(super) fn tamed(z: &Parts) -> (Parts, Term) {
     let (size, limits) = (z.re.abs().maximum(z.im.abs()), z.re.limits());
     let lift = 4.0 / (limits.eps * limits.eps);
-    let factor = size.less(limits.smallest_normal / limits.eps).select(lift, size.like(1.0));
+    let factor = size.less(limits.smallest_normal / limits.eps).select(lift, size.scalar(1.0));
     let factor = size.greater(limits.max / 4.0).select(0.25, factor);
     (each(z, |part| part * &factor), factor)
 }
@@ -43,7 +44,7 @@ pub(super) fn divide(z: &Parts, w: &Parts) -> Parts {
 }
 
 pub(super) fn reciprocal(z: &Parts) -> Parts {
-    divide(&Parts::new(z.re.like(1.0), z.re.like(0.0)), z)
+    divide(&Parts::new(z.re.scalar(1.0), z.re.scalar(0.0)), z)
 }
 
 /// Squares and multiplies, so that powers of Gaussian integers are exact. The exponent is not zero.

@@ -3,11 +3,11 @@
 use std::f64::consts::{LN_2, LN_10};
 
 use super::arithmetic::{self, each, swapped};
-use super::real::{Parts, Real};
-use super::{ComplexDType, exponential, inverse, logarithm, sequences};
+use super::{ComplexDType, Parts, exponential, inverse, logarithm, sequences};
 use crate::array::{Array, DType, Elementwise as F, Operation, Reduction};
 use crate::error::Result;
 use crate::functions::{add, broadcast_shapes};
+use crate::term::Term;
 
 /// The largest known whole exponent that is applied by multiplying, as in NumPy.
 const MOST_FACTORS: f64 = 100.0;
@@ -24,9 +24,7 @@ impl ComplexDType {
         Ok(Some(match (operation, operands) {
             (&Operation::Elementwise(function), [_]) => return self.unary(function, x),
             (&Operation::Elementwise(function), [_, y]) => return self.binary(function, x, y),
-            (Operation::MatMul, [_, y]) => {
-                self.bilinear(x, y, |a, b| a.map(|a| a.matmul(&b.0.clone()?)))?
-            }
+            (Operation::MatMul, [_, y]) => self.bilinear(x, y, |a, b| a.with(b, Array::matmul))?,
             (Operation::Reduce { kind: Reduction::All | Reduction::Any, .. }, _) => {
                 on(&x.astype(DType::BOOL)?)?
             }
@@ -52,12 +50,12 @@ impl ComplexDType {
         let (a, b) = (&z.re, &z.im);
         let wide = || Self::Double.parts(x);
         let result = match function {
-            F::Abs => return a.hypot(b).0.map(Some),
-            F::Imag => return b.0.clone().map(Some),
-            F::IsFinite => return (a.isfinite() & b.isfinite()).0.map(Some),
-            F::IsInf => return (a.isinf() | b.isinf()).0.map(Some),
-            F::IsNan => return (a.isnan() | b.isnan()).0.map(Some),
-            F::Real => return a.0.clone().map(Some),
+            F::Abs => return a.hypot(b).array().map(Some),
+            F::Imag => return b.array().map(Some),
+            F::IsFinite => return (a.isfinite() & b.isfinite()).array().map(Some),
+            F::IsInf => return (a.isinf() | b.isinf()).array().map(Some),
+            F::IsNan => return (a.isnan() | b.isnan()).array().map(Some),
+            F::Real => return a.array().map(Some),
             F::Acos => inverse::acos(&wide()),
             F::Acosh => inverse::acosh(&wide()),
             F::Asin => inverse::asin(&wide()),
@@ -76,7 +74,7 @@ impl ComplexDType {
             F::Negative => each(z, |part| -part),
             F::Positive => z.clone(),
             F::Reciprocal => arithmetic::reciprocal(z),
-            F::Round => each(z, Real::round),
+            F::Round => each(z, Term::round),
             F::Sign => arithmetic::sign(z),
             F::Sin => swapped(&exponential::sinh(&swapped(z))),
             F::Sinh => exponential::sinh(z),
@@ -94,8 +92,8 @@ impl ComplexDType {
         let (z, w) = (&self.parts(x), &self.parts(y));
         let are_equal = || z.re.equal(&w.re) & z.im.equal(&w.im);
         let result = match function {
-            F::Equal => return are_equal().0.map(Some),
-            F::NotEqual => return (!are_equal()).0.map(Some),
+            F::Equal => return are_equal().array().map(Some),
+            F::NotEqual => return (!are_equal()).array().map(Some),
             F::Multiply => return self.bilinear(x, y, |a, b| a * b).map(Some),
             F::Add if is_real(x) => Parts::new(&z.re + &w.re, w.im.clone()),
             F::Add if is_real(y) => Parts::new(&z.re + &w.re, z.im.clone()),
@@ -115,7 +113,7 @@ impl ComplexDType {
     }
 
     /// Extends a product of real arrays to complex ones.
-    fn bilinear(self, x: &Array, y: &Array, times: fn(&Real, &Real) -> Real) -> Result<Array> {
+    fn bilinear(self, x: &Array, y: &Array, times: fn(&Term, &Term) -> Term) -> Result<Array> {
         let (z, w) = (&self.parts(x), &self.parts(y));
         self.array(match (is_real(x), is_real(y)) {
             (true, _) => each(w, |part| times(&z.re, part)),
@@ -126,19 +124,19 @@ impl ComplexDType {
 
     /// The parts of a real or complex array, in this precision.
     fn parts(self, x: &Array) -> Parts {
-        let part = |x: &Array| Real(x.astype(self.part()));
+        let part = |x: &Array| Term::from(x.astype(self.part()));
         match &x.fields()[..] {
             [real, imag] => Parts::new(part(real), part(imag)),
             _ => {
                 let real = part(x);
-                let imag = real.like(0.0);
+                let imag = real.scalar(0.0);
                 Parts::new(real, imag)
             }
         }
     }
 
     fn array(self, z: Parts) -> Result<Array> {
-        self.assemble(&z.re.0?, &z.im.0?)
+        self.assemble(&z.re.array()?, &z.im.array()?)
     }
 }
 

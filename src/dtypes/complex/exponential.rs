@@ -1,30 +1,31 @@
 //! The exponential and the hyperbolic functions, from which the circular ones follow.
 
-use super::real::{Parts, Real};
+use super::Parts;
+use crate::term::Term;
 
 /// Beyond this, `tanh` is ±1 in every precision.
 const SATURATED: f64 = 22.0;
 
 /// The largest whole number whose exponential is finite in the precision of `x`.
-fn ceiling(x: &Real) -> f64 {
+fn ceiling(x: &Term) -> f64 {
     x.limits().max.ln().floor()
 }
 
 /// How far `x` is above a bound, or zero.
-fn excess(x: &Real, bound: f64) -> Real {
+fn excess(x: &Term, bound: f64) -> Term {
     (x - bound).maximum(0.0)
 }
 
 /// `bounded * wave * growth`, in the order that overflows last. The first two are finite or NaN,
 /// and a zero among them wins even over NaN and infinite growth.
-fn grown(bounded: &Real, wave: &Real, growth: &Real) -> Real {
-    let number = |x: &Real| x.isnan().select(1.0, x);
+fn grown(bounded: &Term, wave: &Term, growth: &Term) -> Term {
+    let number = |x: &Term| x.isnan().select(1.0, x);
     let vanishes = bounded.equal(0.0) | wave.equal(0.0);
     vanishes.select(number(bounded) * number(wave), bounded * wave * growth)
 }
 
 /// The cosine of the imaginary part. An infinite modulus stays infinite even without an angle.
-fn cosine(z: &Parts) -> Real {
+fn cosine(z: &Parts) -> Term {
     (z.re.isinf() & !z.im.isfinite()).select(1.0, z.im.cos())
 }
 
@@ -43,7 +44,7 @@ pub(super) fn expm1(z: &Parts) -> Parts {
 }
 
 /// `sinh x` and `cosh x` as far as they are finite, and the factor that both still lack.
-fn hyperbolic(x: &Real) -> [Real; 3] {
+fn hyperbolic(x: &Term) -> [Term; 3] {
     let ceiling = ceiling(x);
     let bounded = x.maximum(-ceiling).minimum(ceiling);
     [bounded.sinh(), bounded.cosh(), excess(&x.abs(), ceiling).exp()]
@@ -68,6 +69,6 @@ pub(super) fn tanh(z: &Parts) -> Parts {
     let imag = b.sin() * cos / divisor * (excess(&a.abs(), SATURATED) * -2.0).exp();
     Parts::new(
         a.equal(0.0).select(a, a.isinf().select(a.sign(), real)),
-        (b.equal(0.0) | a.isinf()).select(b.like(0.0).copysign(b), imag),
+        (b.equal(0.0) | a.isinf()).select(b.scalar(0.0).copysign(b), imag),
     )
 }

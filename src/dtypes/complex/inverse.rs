@@ -3,9 +3,10 @@
 
 use std::f64::consts::{FRAC_PI_2, LN_2};
 
+use super::Parts;
 use super::arithmetic::sqrt;
 use super::logarithm::log_modulus;
-use super::real::{Parts, Real};
+use crate::term::Term;
 
 /// Where `log |z|` is above this, `1 - z²` is `-z²`.
 const LOG_LARGE: f64 = 20.0;
@@ -14,7 +15,7 @@ const HUGE: f64 = 1e100;
 
 /// What the inverse sine and cosine share: the real part of `sqrt(1 - z²)`, and the magnitude of
 /// their imaginary parts.
-fn leg_and_height(z: &Parts) -> (Real, Real) {
+fn leg_and_height(z: &Parts) -> (Term, Term) {
     let (a, b) = (&z.re, &z.im.abs());
     let (left, right) =
         (sqrt(&Parts::new(1.0 - a, b.clone())), sqrt(&Parts::new(a + 1.0, b.clone())));
@@ -54,6 +55,6 @@ pub(super) fn atanh(z: &Parts) -> Parts {
     let real = is_huge.select(a * 0.25 / &half / &half, real);
     Parts::new(
         (half.isinf() | a.equal(0.0)).select(0.0, real).copysign(&z.re),
-        (is_huge & !b.isnan()).select(b.like(FRAC_PI_2).copysign(b), imag),
+        (is_huge & !b.isnan()).select(b.scalar(FRAC_PI_2).copysign(b), imag),
     )
 }

@@ -1,17 +1,18 @@
 //! Logarithms and powers, in float64.
 
+use super::Parts;
 use super::arithmetic::{multiply, tamed};
 use super::exponential::exp;
-use super::real::{Parts, Real};
+use crate::term::Term;
 
 /// `log |z|`, which loses its relative accuracy near the unit circle.
-pub(super) fn log_modulus(z: &Parts) -> Real {
+pub(super) fn log_modulus(z: &Parts) -> Term {
     let (z, factor) = tamed(z);
     z.re.hypot(&z.im).log() - factor.log()
 }
 
 /// `start + x² + y²`. Veltkamp's split makes every product exact, since the sum may cancel.
-fn plus_squares(start: &Real, x: &Real, y: &Real) -> Real {
+fn plus_squares(start: &Term, x: &Term, y: &Term) -> Term {
     let [(x_high, x_low), (y_high, y_low)] = [x, y].map(|whole| {
         let scaled = whole * f64::from((1 << 27) + 1);
         let high = &scaled - (&scaled - whole);
@@ -23,14 +24,14 @@ fn plus_squares(start: &Real, x: &Real, y: &Real) -> Real {
 }
 
 /// The logarithm of `z`, given `|z|² - 1` for use near the unit circle.
-fn log_with(z: &Parts, excess: &Real) -> Parts {
+fn log_with(z: &Parts, excess: &Term) -> Parts {
     let real = excess.abs().less(0.75).select(excess.log1p() * 0.5, log_modulus(z));
     Parts::new(real, z.im.atan2(&z.re))
 }
 
 pub(super) fn log(z: &Parts) -> Parts {
     let (a, b) = (z.re.abs(), z.im.abs());
-    log_with(z, &plus_squares(&a.like(-1.0), &a.maximum(&b), &a.minimum(&b)))
+    log_with(z, &plus_squares(&a.scalar(-1.0), &a.maximum(&b), &a.minimum(&b)))
 }
 
 pub(super) fn log1p(z: &Parts) -> Parts {
@@ -42,8 +43,8 @@ pub(super) fn log1p(z: &Parts) -> Parts {
 pub(super) fn pow(z: &Parts, w: &Parts) -> Parts {
     let is_zero = |z: &Parts| z.re.equal(0.0) & z.im.equal(0.0);
     let power = exp(&multiply(w, &log(z)));
-    let of_zero = w.re.greater(0.0).select(0.0, w.re.like(f64::NAN));
+    let of_zero = w.re.greater(0.0).select(0.0, w.re.scalar(f64::NAN));
     let part =
-        |of_one: f64, part: Real| is_zero(w).select(of_one, is_zero(z).select(&of_zero, part));
+        |of_one: f64, part: Term| is_zero(w).select(of_one, is_zero(z).select(&of_zero, part));
     Parts::new(part(1.0, power.re), part(0.0, power.im))
 }

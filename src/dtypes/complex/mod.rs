@@ -9,7 +9,6 @@ mod dispatch;
 mod exponential;
 mod inverse;
 mod logarithm;
-mod real;
 mod sequences;
 
 pub use convert::complex;
@@ -19,6 +18,10 @@ use std::fmt;
 use crate::array::{Array, CustomDType, DType, DTypeSchema, Kind, Operation};
 use crate::error::Result;
 use crate::functions::{isdtype, logical_or, result_type, zeros};
+use crate::term::Term;
+
+/// A complex array that is being computed, as two real terms.
+type Parts = num_complex::Complex<Term>;
 
 impl DType {
     /// A complex number whose fields, `real` and `imag`, are `float32`.

@@ -48,7 +48,7 @@ impl Axis {
         } else if other.size.is(0) {
             Ok(other.clone())
         } else {
-            Self::new(self.count.minimum(&other.count).array()?, self.is_lazy)
+            Self::new(&self.count.minimum(&other.count).array()?, self.is_lazy)
         }
     }
 

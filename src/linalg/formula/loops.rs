@@ -22,7 +22,7 @@ pub(in crate::linalg) fn iterate<const N: usize>(
     state: [Term; N],
     step: impl FnOnce(&Term, [Term; N]) -> Result<[Term; N]>,
 ) -> Result<[Term; N]> {
-    run(limit, state, |within, state| within.logical_and(state[N - 1].any()), step)
+    run(limit, state, |within, state| within & state[N - 1].any(), step)
 }
 
 fn run<const N: usize>(
@@ -35,19 +35,19 @@ fn run<const N: usize>(
     if has_no_steps || state[0].array()?.size() == Some(0) {
         return Ok(state);
     }
-    let widths = state.each_ref().map(|term| term.parts().map_or(0, <[_]>::len));
+    let widths = state.each_ref().map(|term| term.parts().map_or(0, |parts| parts.len()));
     let pack = |number: Term, state: &[Term; N]| -> Result<Vec<Array>> {
         let parts = [&number].into_iter().chain(state).map(Term::parts);
         Ok(parts.collect::<Result<Vec<_>>>()?.concat())
     };
     let unpack = |arrays: &[Array]| {
-        let mut parts = arrays[1..].iter().cloned();
-        (Term::from(&arrays[0]), widths.map(|width| Term(Ok(parts.by_ref().take(width).collect()))))
+        let mut parts = arrays[1..].iter();
+        (Term::from(&arrays[0]), widths.map(|width| Term::of_parts(parts.by_ref().take(width))))
     };
     let last = while_loop(
         |arrays: &Vec<Array>| {
             let (number, state) = unpack(arrays);
-            goes_on(number.less(limit), &state).array().cloned()
+            goes_on(number.less(limit), &state).array()
         },
         |arrays| {
             let (number, state) = unpack(&arrays);

@@ -11,7 +11,7 @@ use crate::graph::Op;
 
 impl Term {
     pub(in crate::linalg) fn dot(&self, other: &Self) -> Self {
-        self.product(other, ox::matmul)
+        self.product(other, |x, y| x.alone()?.matmul(&y.alone()?))
     }
 
     pub(in crate::linalg) fn transpose(&self) -> Self {

@@ -11,7 +11,7 @@ const MOST_EXPONENT: f64 = 480.0;
 /// The permutation `P` for which `P A Pᵀ` is upper triangular as far as rows and columns can be
 /// peeled off one by one. The eigenvalues of those are then exact.
 pub(in crate::linalg) fn isolating_permutation(a: &Term, n: &Axis) -> Result<Term> {
-    let links = a.size().greater(0.0).logical_and(n.down.not_equal(&n.across)).float();
+    let links = (a.size().greater(0.0) & n.down.not_equal(&n.across)).float();
     let (back_links, all) = (links.transpose(), n.ones.for_each_of(a));
     let state = [&all * 0.0, all.clone(), all];
     let [keys, ..] = iterate(&n.count, state, |step, [keys, left, _]| {

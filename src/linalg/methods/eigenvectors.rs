@@ -33,7 +33,7 @@ pub(in crate::linalg) fn normalized(rows: &Term, n: &Axis) -> Term {
     let ties = squares.equal(squares.peak([-1])).float();
     let first = ties.only(ties.map(|ties| ox::cumulative_sum(ties, -1)).equal(1.0));
     let turned = &rows * direction(&n.sum(&(&rows * &first))).conj();
-    let im = turned.im().expect("eigenvectors are complex") * (Term::from(1.0) - first);
+    let im = turned.im().expect("eigenvectors are complex") * (1.0 - first);
     Term::complex(turned.re(), im)
 }
 
@@ -57,7 +57,7 @@ impl<'a> Conjugates<'a> {
             n.down.equal(&n.across).select(f64::MAX, (values - values.transpose()).size());
         let room = distances.map(|x| smallest(x, &[x.ndim() - 1], true));
         let is_near = (values - values.adjoint()).size().less(room * NEARLY_CONJUGATE);
-        Self { n, pairs: is_near.logical_and(is_near.transpose()).float() }
+        Self { n, pairs: (&is_near & is_near.transpose()).float() }
     }
 
     /// The column of eigenvalues, with each pair exactly conjugate.

@@ -70,7 +70,7 @@ impl<'a> Lu<'a> {
         };
         let total = |column: Term| n.sum(&column.transpose());
         let is_swapped = self.places.greater(self.places.transpose());
-        let swaps = total(n.sum(&is_swapped.logical_and(n.down.less(&n.across)).float()));
+        let swaps = total(n.sum(&(is_swapped & n.down.less(&n.across)).float()));
         let (mantissas, exponents) = split(&self.pivots);
         let state = [Term::from(-1.0).pow(swaps).like(&mantissas), total(exponents)];
         repeat(&n.count, state, |k, [product, exponent]| {
@@ -90,7 +90,7 @@ pub(in crate::linalg) fn cholesky(a: &Term, n: &Axis) -> Result<(Term, Term)> {
         Ok([a - &below * below.adjoint()])
     })?;
     let pivots = n.diagonal(&a.re());
-    let is_sound = pivots.greater(0.0).logical_and(pivots.isfinite());
+    let is_sound = pivots.greater(0.0) & pivots.isfinite();
     let roots = pivots.sqrt().transpose();
     let lower = a.only(n.down.greater(&n.across)) / &roots + roots * n.eye(n);
     Ok((lower, (is_sound.float() - 1.0).peak([-2]).equal(0.0)))

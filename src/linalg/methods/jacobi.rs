@@ -20,6 +20,25 @@ struct Pairs {
     sides: Term,
 }
 
+impl Pairs {
+    fn of_round(round: &Term, n: &Axis) -> Self {
+        let partners = n.across.with(round - &n.across, |all, at| all.gather(at, 0));
+        let sides = (n.down.rows(&partners) - &n.down).float().sign();
+        Self { partners, sides }
+    }
+
+    /// What each row's partner has in a column or a matrix.
+    fn opposite(&self, x: &Term) -> Term {
+        x.rows(&self.partners)
+    }
+
+    /// Makes the couplings of a pair conjugate. Rounding leaves them not quite so, but both rows
+    /// need the same angle.
+    fn agreed(&self, coupling: &Term) -> Term {
+        (coupling + self.opposite(coupling).conj()) * 0.5
+    }
+}
+
 /// Each row becomes `(1 - loss) · row + sine · partner`.
 struct Rotations {
     sine: Term,
@@ -33,16 +52,13 @@ impl Rotations {
     /// each row has in it. A pair that is diagonal within a relative tolerance is left alone.
     fn new(pairs: &Pairs, diagonal: &Term, coupling: &Term, tolerance: &Term) -> Self {
         let root = diagonal.abs().sqrt() + LEAST_ROOT;
-        let size = coupling.size();
-        let is_active = size.greater(&root * root.rows(&pairs.partners) * tolerance);
-        let is_active = is_active.float() * pairs.sides.abs();
+        let negligible = &root * pairs.opposite(&root) * tolerance;
+        let is_active = coupling.size().greater(negligible).float() * pairs.sides.abs();
 
-        let gap = (diagonal - diagonal.rows(&pairs.partners)) * 0.5;
+        let gap = (diagonal - pairs.opposite(diagonal)) * 0.5;
+        // Between equal items, the order within the pair decides.
         let side = (gap.sign() * 2.0 + &pairs.sides).sign() * &is_active;
-        let unit = (gap.abs() + size).maximum(f64::MIN_POSITIVE);
-        let (gap, coupling) = (gap.abs() / &unit, coupling / unit);
-        let run = &gap + (gap.norm_squared() + coupling.norm_squared()).sqrt();
-        let tangent = coupling * (side / run.maximum(f64::MIN_POSITIVE));
+        let tangent = smaller_tangent(&gap, coupling, &side);
         let square = tangent.norm_squared();
         let secant = (&square + 1.0).sqrt();
         Self { sine: tangent / &secant, loss: &square / (&square + 1.0 + secant), is_active }
@@ -51,6 +67,15 @@ impl Rotations {
     fn apply(&self, rows: &Term, partners: &Term) -> Term {
         rows + (&self.sine * partners - &self.loss * rows)
     }
+}
+
+/// The tangent, at most 1 in size, of the angle that clears a coupling, times `side`. `gap` is half
+/// the difference of the two diagonal items.
+fn smaller_tangent(gap: &Term, coupling: &Term, side: &Term) -> Term {
+    let unit = (gap.abs() + coupling.size()).maximum(f64::MIN_POSITIVE);
+    let (gap, coupling) = (gap.abs() / &unit, coupling / unit);
+    let run = &gap + (gap.norm_squared() + coupling.norm_squared()).sqrt();
+    coupling * (side / run.maximum(f64::MIN_POSITIVE))
 }
 
 /// Runs rounds on a matrix until a sweep rotates nothing, and rotates the rows of `basis` along.
@@ -65,11 +90,9 @@ fn converge(
     let state = [a.clone(), basis.like(&a), busy];
     let [a, basis, _] = iterate(&MOST_SWEEPS.into(), state, |_, [a, basis, _]| {
         repeat(&n.count, [a, basis, idle], |r, [a, basis, busy]| {
-            let partners = n.across.with(r - &n.across, |all, at| all.gather(at, 0));
-            let sides = (n.down.rows(&partners) - &n.down).float().sign();
-            let pairs = Pairs { partners, sides };
+            let pairs = Pairs::of_round(r, n);
             let (a, rotations) = round(&a, &pairs);
-            let basis = rotations.apply(&basis, &basis.rows(&pairs.partners));
+            let basis = rotations.apply(&basis, &pairs.opposite(&basis));
             Ok([a, basis, busy + rotations.is_active])
         })
     })?;
@@ -79,15 +102,13 @@ fn converge(
 /// The eigenvalues of a Hermitian matrix as a column, and `W · basis`, where `W A Wᴴ` is diagonal.
 pub(in crate::linalg) fn diagonalize(a: &Term, basis: Term, n: &Axis) -> Result<[Term; 2]> {
     let (positions, eye) = (n.down.for_each_of(a), n.eye(n));
-    let off_diagonal = Term::from(1.0) - &eye;
+    let off_diagonal = 1.0 - &eye;
     let [a, basis] = converge([a.clone(), basis], n, |a, pairs| {
-        // Rounding leaves `a` not quite Hermitian, but both rows of a pair need the same angle.
-        let coupling = a.pick(&positions.rows(&pairs.partners));
-        let coupling = (&coupling + coupling.rows(&pairs.partners).conj()) * 0.5;
+        let coupling = pairs.agreed(&a.pick(&pairs.opposite(&positions)));
         let rotations =
             Rotations::new(pairs, &a.re().pick(&positions), &coupling, &f64::EPSILON.into());
-        let rotate = |x: &Term| rotations.apply(x, &x.rows(&pairs.partners));
-        let uncleared = off_diagonal.rows(&pairs.partners).maximum(&eye);
+        let rotate = |x: &Term| rotations.apply(x, &pairs.opposite(x));
+        let uncleared = pairs.opposite(&off_diagonal).maximum(&eye);
         (rotate(&rotate(a).adjoint()) * uncleared, rotations)
     })?;
     Ok([a.re().pick(&positions), basis])
@@ -103,10 +124,8 @@ pub(in crate::linalg) fn orthogonalize(
     // The rounding error of a computed inner product, below which rotating gains nothing.
     let tolerance = (columns.count.float().sqrt() + 1.0) * f64::EPSILON;
     converge([a.clone(), basis], rows, |a, pairs| {
-        let partners = a.rows(&pairs.partners);
-        let coupling = columns.sum(&(a * partners.conj()));
-        // A matrix product need not round two rows alike, but both need the same angle.
-        let coupling = (&coupling + coupling.rows(&pairs.partners).conj()) * 0.5;
+        let partners = pairs.opposite(a);
+        let coupling = pairs.agreed(&columns.sum(&(a * partners.conj())));
         let rotations =
             Rotations::new(pairs, &columns.sum(&a.norm_squared()), &coupling, &tolerance);
         (rotations.apply(a, &partners), rotations)

@@ -6,6 +6,7 @@
 pub(super) mod balance;
 pub(super) mod eigenvectors;
 pub(super) mod elimination;
+mod givens;
 pub(super) mod householder;
 pub(super) mod jacobi;
 pub(super) mod schur;
