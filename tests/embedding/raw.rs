@@ -114,6 +114,50 @@ fn equal_operators_are_one_node_but_draws_are_not() -> Result<()> {
 }
 
 #[test]
+fn sizes_that_an_operator_defines_need_no_check() -> Result<()> {
+    let values = [ones([2, 3, 4], DType::FLOAT32)?];
+    let x = [argument(shape!["N", 3, "L"], DType::FLOAT32)?];
+    let (filters, count) = (asarray([1.0_f32; 30])?.reshape([5, 3, 2])?, asarray([2_i64])?);
+    let new = Operator::new;
+    let pool = |name| new(name).attribute("kernel_shape", [2]);
+    for (name, operator, inputs, stated, sizes) in [
+        ("Conv", new("Conv"), vec![&x[0], &filters], shape!["N", 5, None], [2, 5, 3]),
+        ("MaxPool", pool("MaxPool"), vec![&x[0]], shape!["N", 3, None], [2, 3, 3]),
+        ("GlobalMaxPool", new("GlobalMaxPool"), vec![&x[0]], shape!["N", 3, 1], [2, 3, 1]),
+        ("Transpose", new("Transpose"), vec![&x[0]], shape!["L", 3, "N"], [4, 3, 2]),
+        (
+            "Transpose",
+            new("Transpose").attribute("perm", [1, 2, 0]),
+            vec![&x[0]],
+            shape![3, "L", "N"],
+            [3, 4, 2],
+        ),
+        (
+            "TopK",
+            new("TopK").attribute("axis", -2).output(shape!["N", None, "L"], DType::FLOAT32),
+            vec![&x[0], &count],
+            shape!["N", None, "L"],
+            [2, 2, 4],
+        ),
+        (
+            "RandomNormal",
+            new("RandomNormal").attribute("shape", [1, 2, 3]),
+            vec![],
+            shape![1, 2, 3],
+            [1, 2, 3],
+        ),
+    ] {
+        let dtype = if name == "TopK" { DType::INT64 } else { DType::FLOAT32 };
+        let model = model_of(&x, &operator.output(stated, dtype).apply(inputs)?)?;
+        assert_eq!(outline(&model), name);
+        for result in run(&model, &values)? {
+            assert_eq!(result.shape(), &Shape::from_iter(sizes.map(Dim::Known)), "{name}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_failure_on_values_waits_for_its_branch() -> Result<()> {
     let [table, bad] = arrays![[1, 2], 9_i64];
     let gather = || Operator::new("Gather").output(shape![], DType::INT32).apply([&table, &bad]);

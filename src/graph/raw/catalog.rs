@@ -9,7 +9,7 @@ use crate::error::{Result, error};
 use crate::proto::NodeProto;
 use crate::proto::tensor_proto::DataType::{self, Bool, Float, Int64};
 use ElementRule::{Always, CastTarget, OfInput};
-use ShapeRule::{Broadcast, Columns, Labels, Matrix, OfFirst, RankOfFirst, Rows};
+use ShapeRule::{Broadcast, Columns, Labels, Matrix, OfFirst, RankOfFirst, Rows, Stated, Windows};
 
 pub(super) const ML: &str = "ai.onnx.ml";
 
@@ -33,6 +33,10 @@ pub(crate) enum ShapeRule {
     /// What all inputs broadcast to.
     Broadcast,
     RankOfFirst,
+    /// The batch of the input, its channels or one for each filter, and a size for each other axis.
+    Windows,
+    /// The one in its attribute `shape`.
+    Stated,
     Matrix,
     /// A matrix with a row for each row of the input.
     Rows,
@@ -67,9 +71,15 @@ const OPERATORS: &[(&str, ElementRule, ShapeRule, &str)] = &[
         "",
         OfInput(0),
         RankOfFirst,
-        "AveragePool Concat Conv ConvTranspose DepthToSpace GatherElements GlobalAveragePool
-        GlobalMaxPool MaxPool Pad Resize Slice SpaceToDepth Split Tile TopK Transpose",
+        "Concat DepthToSpace GatherElements Pad Resize Slice SpaceToDepth Split Tile TopK Transpose",
     ),
+    (
+        "",
+        OfInput(0),
+        Windows,
+        "AveragePool Conv ConvTranspose GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool",
+    ),
+    ("", ElementRule::Unknown, Stated, "RandomNormal RandomUniform"),
     ("", OfInput(0), Matrix, "Flatten Gemm"),
     (
         "",
@@ -91,12 +101,12 @@ const OPERATORS: &[(&str, ElementRule, ShapeRule, &str)] = &[
         ShapeRule::Unknown,
         "AffineGrid:20 Attention:23 Bernoulli BitCast:26 BlackmanWindow CausalConvWithState:27
         CenterCropPad Col2Im ConcatFromSequence Constant ConstantOfShape ConvInteger DFT
-        DeformConv:19 DequantizeLinear DynamicQuantizeLinear EyeLike GRU GlobalLpPool GridSample
-        HammingWindow HannWindow If ImageDecoder:20 LSTM LinearAttention:27 Loop LpPool
+        DeformConv:19 DequantizeLinear DynamicQuantizeLinear EyeLike GRU GridSample
+        HammingWindow HannWindow If ImageDecoder:20 LSTM LinearAttention:27 Loop
         MatMulInteger MaxRoiPool MaxUnpool MelWeightMatrix Multinomial NegativeLogLikelihoodLoss
         NonMaxSuppression OneHot Optional OptionalGetElement OptionalHasElement QLinearConv
-        QLinearMatMul QuantizeLinear RMSNormalization:23 RNN RandomNormal RandomNormalLike
-        RandomUniform RandomUniformLike RoiAlign RotaryEmbedding:23 STFT Scan SequenceAt
+        QLinearMatMul QuantizeLinear RMSNormalization:23 RNN RandomNormalLike
+        RandomUniformLike RoiAlign RotaryEmbedding:23 STFT Scan SequenceAt
         SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength SequenceMap
         SoftmaxCrossEntropyLoss SplitToSequence StringNormalizer StringSplit:20 SwiGLU:28
         TensorScatter:24 TfIdfVectorizer",

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::Fragment;
-use super::catalog::{ElementRule, ShapeRule, StandardOperator};
+use super::catalog::{ElementRule, ShapeRule, StandardOperator, is_among};
 use crate::element::ElementType;
 use crate::error::Result;
 use crate::graph::{Var, VarType};
 use crate::proto::flat::find_attribute;
 use crate::proto::format::Format;
+use crate::proto::tensor_proto::DataType::Int64;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::{NodeProto, TensorProto, ValueInfoProto, type_proto};
 use crate::shape::{Dim, Shape};
@@ -106,8 +107,10 @@ pub(crate) fn output_type(node: &NodeProto, inputs: &[Var]) -> Result<Option<Var
 
 /// The types of as many of a node's outputs as have a rule.
 fn infer(node: &NodeProto, inputs: &[PartialType]) -> Result<Vec<PartialType>> {
-    let operator = StandardOperator::find(node.domain(), node.op_type());
-    let (Some(operator), [first, ..]) = (operator, inputs) else { return Ok(Vec::new()) };
+    let Some(operator) = StandardOperator::find(node.domain(), node.op_type()) else {
+        return Ok(Vec::new());
+    };
+    let first = inputs.first().cloned().unwrap_or_default();
     let format = match operator.element {
         ElementRule::OfInput(position) => inputs.get(position).and_then(|input| input.format),
         ElementRule::Always(data_type) => Format::of(data_type.into()).ok(),
@@ -123,7 +126,7 @@ fn infer(node: &NodeProto, inputs: &[PartialType]) -> Result<Vec<PartialType>> {
     let by_row = || Some(Shape::from([rows.clone(), Dim::Anonymous]));
     let shape = match operator.shape {
         ShapeRule::OfFirst => first.shape.clone(),
-        ShapeRule::Broadcast => {
+        ShapeRule::Broadcast if !inputs.is_empty() => {
             let shapes: Option<Vec<_>> = inputs.iter().map(|input| input.shape.as_ref()).collect();
             let whole =
                 |all: Vec<_>| all.into_iter().try_fold(Shape::default(), |a, b| a.broadcast(b));
@@ -142,9 +145,45 @@ fn infer(node: &NodeProto, inputs: &[PartialType]) -> Result<Vec<PartialType>> {
             let labels = PartialType { format, shape: Some([rows.clone()].into()) };
             return Ok(vec![labels, PartialType { format: None, shape: by_row() }]);
         }
+        ShapeRule::Windows => windows(node, inputs),
+        ShapeRule::Stated => find_attribute(node, "shape")
+            .map(|sizes| sizes.ints.iter().map(|&size| usize::try_from(size).ok()).collect()),
+        _ if node.op_type() == "Transpose" => transposed(node, first.shape.as_deref()),
+        _ if node.op_type() == "TopK" => first.shape.map(|shape| shortened(node, &shape)),
         rule => output_rank(node, rule, inputs).map(|rank| vec![Dim::Anonymous; rank].into()),
     };
-    Ok(vec![PartialType { format, shape }])
+    let positions = is_among(node, "MaxPool TopK")
+        .then(|| PartialType { format: Format::of(Int64.into()).ok(), shape: shape.clone() });
+    Ok([PartialType { format, shape }].into_iter().chain(positions).collect())
+}
+
+/// The shape of a convolution or a pool.
+fn windows(node: &NodeProto, inputs: &[PartialType]) -> Option<Shape> {
+    let shape_of = |input: usize| inputs.get(input)?.shape.as_deref();
+    let [batch, channels, spatial @ ..] = shape_of(0)? else { return None };
+    let channels = match node.op_type() {
+        "Conv" => shape_of(1).and_then(<[_]>::first).cloned().unwrap_or(Dim::Anonymous),
+        "ConvTranspose" => Dim::Anonymous,
+        _ => channels.clone(),
+    };
+    let size = if node.op_type().starts_with("Global") { Dim::Known(1) } else { Dim::Anonymous };
+    Some([batch.clone(), channels].into_iter().chain(vec![size; spatial.len()]).collect())
+}
+
+fn transposed(node: &NodeProto, shape: Option<&[Dim]>) -> Option<Shape> {
+    let size = |&axis: &i64| shape?.get(usize::try_from(axis).ok()?).cloned();
+    Some(match find_attribute(node, "perm") {
+        Some(order) => order.ints.iter().map(|axis| size(axis).unwrap_or(Dim::Anonymous)).collect(),
+        None => shape?.iter().rev().cloned().collect(),
+    })
+}
+
+/// A shape without the size of a node's `axis`, which is the last by default.
+fn shortened(node: &NodeProto, shape: &[Dim]) -> Shape {
+    let axis = find_attribute(node, "axis").map_or(-1, |axis| axis.i());
+    let axis = if axis < 0 { axis + shape.len() as i64 } else { axis };
+    let size = |(own, size): (i64, &Dim)| if own == axis { Dim::Anonymous } else { size.clone() };
+    (0..).zip(shape).map(size).collect()
 }
 
 /// It covers what usually leads up to a Softmax, whose upgrade is shorter for a known rank.
@@ -153,9 +192,8 @@ fn output_rank(node: &NodeProto, rule: ShapeRule, inputs: &[PartialType]) -> Opt
     let length = |name| find_attribute(node, name).map(|list| list.ints.len());
     match (rule, node.op_type()) {
         (_, "MatMul") if ranks().all(|rank| rank >= Some(2)) => ranks().max()?,
-        (_, "Transpose") => length("perm").or(inputs[0].rank()),
-        (_, "Unsqueeze") => Some(inputs[0].rank()? + length("axes")?),
-        (ShapeRule::RankOfFirst, _) => inputs[0].rank(),
+        (_, "Unsqueeze") => Some(ranks().next()?? + length("axes")?),
+        (ShapeRule::RankOfFirst, _) => ranks().next()?,
         (ShapeRule::Matrix, _) => Some(2),
         _ => None,
     }
