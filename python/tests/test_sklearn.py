@@ -250,6 +250,26 @@ def test_variants_of_tree_models(estimator, y, method):
     check(clone(estimator).fit(X, y), method, tolerance=1e-12)
 
 
+@pytest.mark.parametrize("trees", [1, 2, 5])
+def test_the_children_of_a_root_never_share_a_number(trees):
+    """ONNX Runtime 1.22 takes such a root for a leaf, even if one child is a branch."""
+    data = np.arange(6.0)[:, None]
+    for y in np.random.default_rng(trees).integers(0, 3, (8, 6)) ** 4:
+        forest = make("RandomForestRegressor", n_estimators=trees).fit(data, y)
+        model = check(forest, "predict", data)
+        (node,) = [node for node in model.graph.node if node.op_type == "TreeEnsemble"]
+        lists = {attribute.name: attribute.ints for attribute in node.attribute}
+        for root in lists["tree_roots"]:
+            assert lists["nodes_truenodeids"][root] != lists["nodes_falsenodeids"][root]
+
+
+@pytest.mark.parametrize("batch", ["N", None, 5])
+def test_the_sizes_of_an_ensemble_need_no_check(batch):
+    x = ox.argument(shape=(batch, 4), dtype=ox.float64)
+    model = export(make("DecisionTreeRegressor").fit(X, X[:, :2]), x)
+    assert {node.op_type for node in model.graph.node} <= {"Cast", "TreeEnsemble"}
+
+
 def test_a_forest_has_the_same_bytes_in_five_processes():
     code = """
 import hashlib, onnxarray as ox, onnxarray.sklearn

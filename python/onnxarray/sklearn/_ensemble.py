@@ -31,8 +31,8 @@ class Ensemble:
         for tree in trees:
             part = _encode(tree, nodes, leaves)
             parts.append(part)
-            roots.append(nodes)
             nodes, leaves = nodes + len(part["nodes_splits"]), leaves + len(part["leaf_weights"])
+            roots.append(nodes - 1)
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         self.targets = targets
         self.attributes = columns | {
@@ -56,25 +56,25 @@ class Ensemble:
 
 
 def _encode(tree: Tree, first_node: int, first_leaf: int) -> dict[str, NDArray[Any]]:
-    """The tree's part of each attribute. The operator numbers branches and leaves separately."""
+    """The tree's part of each attribute.
+
+    The operator numbers branches and leaves separately. Here branches run from the bottom up to the
+    root, and leaves follow their parents' order. A tree has more leaves than branches, so a leaf of
+    the root has a higher number than any branch so far, and the root's children never share one.
+    """
     if tree.left[0] < 0:
         # A root has to be a branch, so a lone leaf stands on both sides of one.
         zeros, weights = np.zeros(3, np.int64), np.full(3, tree.weight[0])
         left, right = np.array([[1, -1, -1], [2, -1, -1]])
         tree = Tree(zeros, zeros, zeros, left, right, weights, tree.target)
     is_branch = _branches_that_matter(tree)
-    branches = np.flatnonzero(is_branch)
+    branches = np.flatnonzero(is_branch)[::-1]
     left, right = tree.left[branches], tree.right[branches].astype(np.int64)
-    children = np.concatenate([left, right])
-    leaves = np.sort(children[~is_branch[children]])
+    children = np.stack([left, right], axis=1)
+    leaves = children[~is_branch[children]]
     number = np.zeros(len(is_branch), np.int64)
     number[branches] = first_node + np.arange(len(branches))
     number[leaves] = first_leaf + np.arange(len(leaves))
-    if number[left[0]] == number[right[0]]:
-        # ONNX Runtime 1.22 takes a root whose children have one number for a leaf, even if one
-        # child is a branch. A spare leaf in front moves the other's number.
-        number[leaves] += 1
-        leaves = np.concatenate([leaves[:1], leaves])
     return {
         "nodes_featureids": tree.feature[branches].astype(np.int64),
         "nodes_splits": tree.threshold[branches].astype(np.float64),
