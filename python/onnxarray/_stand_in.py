@@ -1,28 +1,38 @@
 """Python numbers that stand in for sizes which are unknown while tracing.
 
-A stand-in is a number to Python, and the lazy size to every array function. Arithmetic keeps both
-sides. Whatever else Python does with the number is invisible in the graph, so `_tracing.py` checks
-that it made no difference. One that outlives its trace, as in a cache, is only its number.
+A stand-in is a number to Python, and the lazy size to every array function. An array's numbers come
+from the library's algebra of sizes, so they are related as the sizes are. Python's own arithmetic,
+which has floats too, keeps both sides. Whatever else Python does with the number is invisible in
+the graph, so `_tracing.py` checks that it made no difference. One that outlives its trace, as in a
+cache, is only its number.
 """
 
-import math
 import operator
 import sys
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import pairwise, product
 from typing import Any, SupportsIndex
 
 from ._convert import Conversion, register
 from ._native.array import Array
 from ._native.data_types import astype
 from ._native.dtype import float64
-from ._native.sizes import replace_hook, symbolic_shape
+from ._native.sizes import replace_hook, shape_given
+
+# A number for each size by name, where `None` covers all that no name or formula describes.
+Numbers = dict[str | None, int]
+
+
+class ImpossibleSizeError(OverflowError):
+    """Some numbers make a size so large that no array has it, and the algebra cannot tell it."""
 
 
 class Trial:
-    """One choice of numbers for the sizes by name, where `None` covers all that have no name."""
+    """One choice of numbers for a trace."""
 
-    def __init__(self, numbers: Mapping[str | None, int]) -> None:
+    def __init__(self, numbers: Numbers) -> None:
         self.numbers = numbers
         self.is_over = False
         # The sizes at which a comparison would turn out otherwise, and the line that made it.
@@ -38,20 +48,21 @@ class Trial:
             self.is_over = True
 
     def _size(self, x: Array, axis: int) -> int:
-        name = symbolic_shape(x)[axis]
-        key = name if isinstance(name, str) and name in self.numbers else None
-        size = _Int(self.numbers[key])
-        size.lazy, size.trial, size.keys = x.dynamic_shape[axis], self, {key}
-        size.at = operator.itemgetter(key)
+        def at(numbers: Numbers) -> int:
+            if (size := shape_given(x, numbers)[axis]) >= 2**62:
+                raise ImpossibleSizeError(f"a size of {size} or more is too large")
+            return size
+
+        size = _Int(at(self.numbers))
+        size.lazy, size.trial, size.at = x.dynamic_shape[axis], self, at
         return size
 
 
 class _StandIn:
     lazy: Array
     trial: Trial
-    # The sizes that it depends on, and its number for any choice of them.
-    keys: set[str | None]
-    at: Callable[[Mapping[str | None, int]], Any]
+    # Its number for any choice.
+    at: Callable[[Numbers], Any]
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         number = _settled(self)
@@ -87,7 +98,7 @@ def with_lazy_sizes(result: Any) -> Any:
     return getattr(result, "_make", type(result))(lazy)
 
 
-def _at(operand: Any) -> Callable[[Mapping[str | None, int]], Any]:
+def _at(operand: Any) -> Callable[[Numbers], Any]:
     return operand.at if isinstance(operand, _StandIn) else lambda _: operand
 
 
@@ -99,13 +110,13 @@ def _arithmetic(function: Callable[..., Any], *operands: Any) -> Any:
         isinstance(operand, _StandIn) or type(operand) in (int, float) for operand in operands
     ):
         return NotImplemented
-    own = [operand for operand in operands if isinstance(operand, _StandIn)]
+    trial = next(operand.trial for operand in operands if isinstance(operand, _StandIn))
     parts = [_at(operand) for operand in operands]
 
-    def at(numbers: Mapping[str | None, int]) -> Any:
+    def at(numbers: Numbers) -> Any:
         return function(*(part(numbers) for part in parts))
 
-    number = at(own[0].trial.numbers)
+    number = at(trial.numbers)
     result = _Int(number) if isinstance(number, int) else _Float(number)
 
     def lazy(operand: Any) -> Any:
@@ -113,8 +124,7 @@ def _arithmetic(function: Callable[..., Any], *operands: Any) -> Any:
             return operand
         return operand.lazy if isinstance(number, int) else astype(operand.lazy, float64)
 
-    result.lazy, result.at = function(*map(lazy, operands)), at
-    result.trial, result.keys = own[0].trial, set().union(*(operand.keys for operand in own))
+    result.lazy, result.trial, result.at = function(*map(lazy, operands)), trial, at
     return result
 
 
@@ -131,32 +141,34 @@ def _compare(function: Callable[[Any, Any], Any], own: _StandIn, other: Any) -> 
     numbers, theirs = own.trial.numbers, _at(other)
     if isinstance(other, int | float) or hasattr(other, "__index__"):
         caller = sys._getframe(2)
-        for key in own.keys | (other.keys if isinstance(other, _StandIn) else set()):
+        where = f"{caller.f_code.co_filename}:{caller.f_lineno}"
+        # Equality may hold at a single size, which only the orders on its two sides reveal.
+        orders = (
+            (operator.lt, operator.le) if function in (operator.eq, operator.ne) else [function]
+        )
+        for key, order in product(numbers, orders):
 
-            def gap(size: int, key: str | None = key) -> Any:
+            def outcome(size: int, key: str | None = key, order: Any = order) -> Any:
                 choice = {**numbers, key: size}
-                return own.at(choice) - theirs(choice)
+                return order(own.at(choice), theirs(choice))
 
-            for size in _around_root(gap):
-                own.trial.turning_points.setdefault(
-                    (key, size), f"{caller.f_code.co_filename}:{caller.f_lineno}"
-                )
+            for size in _around_first_change(outcome):
+                own.trial.turning_points.setdefault((key, size), where)
     return function(own.at(numbers), theirs(numbers))
 
 
-def _around_root(gap: Callable[[int], Any]) -> range:
-    """The positive sizes next to where `gap` changes its sign, found by bisection."""
-    low, high = 1, 2**40
-    try:
-        sign = math.copysign(1, gap(high))
-        if gap(high) == 0 or sign * gap(low) > 0:
-            return range(0)
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (low, middle) if sign * gap(middle) > 0 else (middle, high)
-    except (ArithmeticError, TypeError):
-        return range(0)
-    return range(max(low - 1, 1), high + 1)
+def _around_first_change(outcome: Callable[[int], Any]) -> tuple[int, ...]:
+    """Two adjacent sizes with different outcomes, between the first powers of two that have such."""
+    outcomes = {}
+    for size in (2**exponent for exponent in range(41)):
+        with suppress(ArithmeticError, TypeError):
+            outcomes[size] = outcome(size)
+    for (low, before), (high, after) in pairwise(outcomes.items()):
+        if before != after:
+            with suppress(ArithmeticError, TypeError):
+                turn = bisect_left(range(high), True, low, key=lambda size: outcome(size) == after)
+                return turn - 1, turn
+    return ()
 
 
 def _define_operators() -> None:

@@ -1,6 +1,8 @@
 """Tracing code that wants every size to be an `int`."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,19 +11,18 @@ from numpy.typing import NDArray
 from ._build import argument, build
 from ._creation import asarray
 from ._native.array import Array
-from ._native.sizes import symbolic_shape
+from ._native.sizes import shape_given, symbolic_shape
 from ._runtime import Session
-from ._stand_in import Trial, with_lazy_sizes
+from ._stand_in import ImpossibleSizeError, Numbers, Trial, with_lazy_sizes
 
 __all__ = ["trace_with_stand_ins"]
 
 Result = TypeVar("Result")
-Numbers = dict[str | None, int]
 
-_USUAL = 23
+_USUAL, _UNUSUAL, _LARGE = 23, 58, 1_000_003
 # Tried beside the sizes that comparisons point to, for code that uses a plain `int` of a size.
 # The large one comes last, so that a loop over the size is refused before it is reached.
-_OTHERS = (58, 1, 2, 1_000_003)
+_OTHERS = (_UNUSUAL, 1, 2, _LARGE)
 _MOST_TRIALS = 100
 _SAMPLE_SIZES = (1, 2, 67)
 _LARGEST_SAMPLE = 10_000
@@ -59,7 +60,7 @@ def trace_checked(
     """
     subject = _Subject(function, arguments, reference, sample)
     # It comes first, so that nothing that the function remembers from the checks can reach it.
-    with Trial(subject.all(_USUAL)).active():
+    with Trial(subject.numbers_for(arguments)).active():
         result: Result = with_lazy_sizes(function(*(x.copy() for x in arguments)))
     subject.check_answers(subject.check_graphs(), further)
     return result
@@ -118,6 +119,24 @@ class _Subject:
     def all(self, size: int) -> Numbers:
         return dict.fromkeys([*self.names, None], size)
 
+    def numbers_for(self, arguments: Sequence[Array]) -> Numbers:
+        """The usual numbers, raised until an argument such as `x[100:]` has the usual size too."""
+
+        def least_size(numbers: Numbers) -> int:
+            sizes = flatten([shape_given(x, numbers) for x in arguments])
+            pairs = zip(sizes, flatten(self.shapes), strict=True)
+            return int(min([_USUAL, *(size for size, own in pairs if isinstance(own, str))]))
+
+        numbers = self.all(_LARGE)
+        reachable = least_size(numbers)
+        for key in numbers:
+
+            def least_with(number: int, key: str | None = key) -> int:
+                return least_size({**numbers, key: number})
+
+            numbers[key] = bisect_left(range(_LARGE), reachable, _USUAL, key=least_with)
+        return numbers
+
     def model(self, trial: Trial) -> bytes:
         with trial.active():
             results = flatten(with_lazy_sizes(self.function(*(x.copy() for x in self.inputs))))
@@ -132,6 +151,8 @@ class _Subject:
         for numbers, is_possible, cause in self.choices(first):
             try:
                 other = self.model(Trial(numbers))
+            except ImpossibleSizeError:
+                continue
             except Exception as error:
                 if not is_possible or self.is_refused(numbers):
                     continue
@@ -158,9 +179,11 @@ class _Subject:
             yield {**first.numbers, key: size}, key is not None, cause
         for size in _OTHERS:
             yield self.all(size), True, f"when the unknown sizes are {size} and not {_USUAL}"
-        for key in first.numbers:
+        # Several large sizes at once may be more than an array can have.
+        apart = (_UNUSUAL, _LARGE) if len(self.names) > 1 else (_UNUSUAL,)
+        for size, key in product(apart, first.numbers):
             yield (
-                {**first.numbers, key: _OTHERS[0]},
+                {**first.numbers, key: size},
                 False,
                 f"when {key or 'a computed size'} differs from the other sizes",
             )

@@ -2,6 +2,7 @@
 //! `onnxarray/_stand_in.py` sets for the duration of a trace.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 
 use pyo3::IntoPyObjectExt;
 
@@ -43,4 +44,11 @@ fn symbolic_shape(py: Python<'_>, x: Array) -> PyResult<Tuple<Bound<'_, PyAny>>>
     x.shape().iter().map(size).collect::<PyResult<_>>().map(Tuple)
 }
 
-exports!(replace_hook, symbolic_shape);
+/// The sizes that an array has, given those of some names and, under `None`, that of all others.
+#[pyfunction]
+fn shape_given(x: Array, numbers: HashMap<Option<String>, usize>) -> Vec<usize> {
+    let number = |name: Option<&str>| numbers.get(&name.map(Into::into)).copied();
+    x.shape_given(|name| number(name).or_else(|| number(None)).unwrap_or_default())
+}
+
+exports!(replace_hook, shape_given, symbolic_shape);

@@ -53,6 +53,12 @@ LEAKS = {
     "one row": lambda x: x if x.shape[0] == 1 else -x,
     "one rare size": lambda x: x if x.shape[0] == 4321 else -x,
     "a derived size": lambda x: x if 5000 < x.shape[0] * 3 + 1 < 5010 else -x,
+    "a slice's size": lambda x: x if x[7:].shape[0] == 4321 else -x,
+    "an empty slice": lambda x: x if x[:-4321].shape[0] > 0 and len(x) < 4323 else -x,
+    "a full slice": lambda x: x if x[:4321].shape[0] == 4321 and len(x) < 4323 else -x,
+    "a joined size": lambda x: x if ox.concat([x, x]).shape[0] == 8642 else -x,
+    "a square": lambda x: x if ox.reshape(x @ x.T, (-1,)).shape[0] == 4321**2 else -x,
+    "a quotient": lambda x: x if 1 / x[1:].shape[0] == 1 / 4096 else -x,
     "a cap": lambda x: x[: min(x.shape[0], 10**7), :],
     "parity": lambda x: x if x.shape[0] % 2 else -x,
     "a plain int": lambda x: x if int(x.shape[0]) < 5000 else -x,
@@ -72,6 +78,57 @@ def test_a_number_that_decides_anything_is_refused(function, batch):
 def test_the_refusal_names_the_comparison():
     with pytest.raises(ValueError, match=r"N is 4321 .* at .*test_stand_ins.py:\d+"):
         ox.trace_with_stand_ins(LEAKS["one rare size"], rows())
+
+
+@pytest.mark.parametrize(
+    ("derived", "turn"),
+    [(lambda x: x[7:], 4328), (lambda x: x[::2], 8641), (lambda x: ox.concat([x, x, x]), 1441)],
+)
+def test_a_comparison_of_a_derived_size_turns_at_the_arguments_size(derived, turn):
+    with pytest.raises(ValueError, match=f"when N is {turn} "):
+        ox.trace_with_stand_ins(lambda x: x if derived(x).shape[0] < 4321 else -x, rows())
+
+
+def relates_sizes(x):
+    xp, n = x.__array_namespace__(), x.shape[0]
+    assert x[1:].shape[0] == n - 1
+    assert xp.concat([x, x]).shape[0] == 2 * n
+    assert x[::2].shape[0] == (n + 1) // 2
+    assert xp.reshape(x, (-1,)).shape[0] == x.size
+    assert xp.zeros(3 * n + 1).shape[0] == 3 * n + 1
+    assert xp.reshape(x @ x.T, (-1,)).shape[0] // 3 == n * n // 3
+    return xp.sum(x[1:], axis=0) * x[1:].shape[0]
+
+
+@pytest.mark.parametrize("batch", ["N", None])
+def test_derived_sizes_have_their_numbers(batch):
+    x = rows(batch)
+    session = ox.Session(ox.build({"x": x}, {"y": ox.trace_with_stand_ins(relates_sizes, x)}))
+    for n in (1, 2, 9):
+        data = np.random.default_rng(n).normal(size=(n, 3))
+        assert_allclose(session.run({"x": data})["y"].unwrap_numpy(), relates_sizes(data))
+
+
+@pytest.mark.parametrize("batch", ["N", None])
+def test_an_argument_of_a_derived_size_is_not_taken_for_empty(batch):
+    def negated(_, tail):
+        return -tail if tail.shape[0] else tail
+
+    x = rows(batch)
+    model = ox.build({"x": x}, {"y": ox.trace_with_stand_ins(negated, x, x[100:])})
+    result = ox.Session(model).run({"x": np.ones((101, 3))})["y"]
+    assert result.unwrap_numpy().tolist() == [[-1, -1, -1]]
+
+
+def test_a_product_of_many_sizes():
+    def flat(x):
+        items = ox.reshape(x, (-1,))
+        return items if items.shape[0] == math.prod(x.shape) else -items
+
+    x = ox.argument(shape=tuple("ABCD"), dtype=ox.int8)
+    assert ox.trace_with_stand_ins(flat, x).shape == (None,)
+    with pytest.raises(ValueError, match="the graph is another"):
+        ox.trace_with_stand_ins(lambda x: flat(x if int(x.shape[2]) < 5000 else -x), x)
 
 
 def test_two_sizes_may_be_checked_but_not_chosen_between():

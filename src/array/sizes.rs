@@ -156,7 +156,8 @@ impl Array {
     }
 
     /// The sizes that it has in a run in which each named size is what `size` says. An unnamed size
-    /// of an input, and one that depends on data, is what `size` says of `None`.
+    /// of an input, and one that depends on data, is what `size` says of `None`. Arithmetic on
+    /// sizes saturates at the limits of int64.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
