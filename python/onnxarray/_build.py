@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from ._creation import asarray
 from ._native import graph
 from ._native.array import Array
 
@@ -68,11 +69,17 @@ def build(
     return model
 
 
-def explain(outputs: Array | Sequence[Array] | Mapping[str, Array]) -> str:
+def explain(outputs: Array | Sequence[Any] | Mapping[str, Any]) -> str:
     """The primitives that compute some arrays, one to a line, with their dtypes and sizes.
 
     `print(explain(exp(x[1:])))` shows what was recorded. `?1`, `?2` are sizes without a name.
     """
-    if isinstance(outputs, Mapping):
-        outputs = list(outputs.values())
-    return graph.explain([outputs] if isinstance(outputs, Array) else outputs)
+    return graph.explain(_arrays(outputs))
+
+
+def _arrays(group: object) -> list[Array]:
+    if isinstance(group, Mapping):
+        group = list(group.values())
+    if isinstance(group, tuple | list):
+        return [array for part in group for array in _arrays(part)]
+    return [] if group is None else [asarray(group)]

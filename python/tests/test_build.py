@@ -152,7 +152,7 @@ def test_explain_shows_primitives_dtypes_and_sizes():
         "  v3: float32[?1] = exp(v2)  # a",
         "  return v3",
     ]
-    assert ox.explain({"y": y}) == ox.explain([y]) == ox.explain(y)
+    assert ox.explain({"y": (y, None)}) == ox.explain([y]) == ox.explain(y)
 
 
 def test_a_named_count_reaches_the_model_and_a_false_claim_fails_the_run():

@@ -174,3 +174,54 @@ def test_a_body_that_needs_its_sizes_has_them_checked_in_the_run():
     assert session.run({"x": [1, 2]})["y"].unwrap_numpy().tolist() == [4, 2]
     with pytest.raises(RuntimeError, match="while_loop"):
         session.run({"x": [0, 2]})
+
+
+def test_a_size_that_a_body_may_well_keep_stays_known():
+    def step(state):
+        calls.append(state)
+        start, window = state
+        return start + 1, x[start:][: window.shape[0]]
+
+    x, calls = ox.argument(shape=("N",), dtype=ox.float64), []
+    _, last = ox.while_loop(lambda state: state[0] < 3, step, (0, ox.zeros(3)))
+    assert (last.shape, len(calls)) == ((3,), 1)
+    y = ox.Session(ox.build({"x": x}, {"y": last})).run({"x": ox.arange(10.0)})["y"]
+    assert y.unwrap_numpy().tolist() == [2, 3, 4]
+
+
+def test_a_state_shrinks_by_a_mask_and_grows_behind_a_guard():
+    def drop_least(rest):
+        return rest[rest > ox.min(rest)]
+
+    def append(seen, item):
+        largest = ox.cond(item > 0, lambda: ox.max(seen), lambda: item)
+        return ox.concat([seen, (largest + 2)[None]]), None
+
+    top = ox.while_loop(lambda rest: rest.dynamic_size > 2, drop_least, ox.asarray([4, 1, 3, 2]))
+    seen, _ = ox.scan(append, ox.zeros(0, dtype=ox.int64), ox.asarray([0, 1, 1]))
+    assert [top.unwrap_numpy().tolist(), seen.unwrap_numpy().tolist()] == [[4, 3], [2, 4, 6]]
+
+
+def test_a_scan_whose_state_changes_size_refuses_what_it_cannot_stack():
+    with pytest.raises(ValueError, match="cannot stack text"):
+        ox.scan(lambda s, text: (ox.concat([s, s]), text), ox.ones(1), ox.asarray(["b", "c"]))
+    with pytest.raises(ValueError, match="may change shape"):
+        ox.scan(lambda s, _: (s.T, s), ox.ones((2, 3)), ox.arange(2))
+    a, b = (ox.argument(shape=(name,), dtype=ox.float64) for name in "NM")
+    _, ys = ox.scan(lambda s, pair: (ox.concat([s, s]), pair[1]), ox.ones(1), (a, b))
+    session = ox.Session(ox.build({"a": a, "b": b}, {"ys": ys}))
+    for count in 0, 1, 3:
+        with pytest.raises(RuntimeError, match="scan failed"):
+            session.run({"a": ox.ones(count), "b": ox.ones(2)})
+
+
+def test_loops_within_loops_are_traced_once_each():
+    def nested(state, depth):
+        calls.append(depth)
+        if depth == 0:
+            return state[state > 0]
+        return ox.while_loop(lambda s: s.dynamic_size < 3, lambda s: nested(s, depth - 1), state)
+
+    calls = []
+    assert nested(ox.argument(shape=(None,), dtype=ox.float32), 24).shape == (None,)
+    assert len(calls) == 25

@@ -151,8 +151,11 @@ impl Array {
     }
 
     pub(crate) fn claimed(&self, shape: &Shape) -> Result<Self> {
-        let numbers = || shape.iter().map(Dim::known).collect();
-        self.moved(Op::Claim(if self.is_lazy() { shape.clone() } else { numbers() }), &[])
+        let claimed = self.moved(Op::Claim(shape.clone()), &[])?;
+        if self.is_lazy() {
+            return Ok(claimed);
+        }
+        self.moved(Op::Claim(shape.iter().map(Dim::known).collect()), &[])
     }
 
     /// The sizes that it has in a run in which each named size is what `size` says. An unnamed size

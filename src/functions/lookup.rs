@@ -5,7 +5,6 @@ use indexmap::IndexMap;
 use super::{Operator, arange, asarray, concat, equal, full, take};
 use crate::array::{Array, DType, Kind, common_dtype};
 use crate::error::{Result, ensure, error};
-use crate::legalize::looks_up;
 
 impl Array {
     /// For each item, the value at the position of the last key that equals it, or else `default`.
@@ -27,8 +26,9 @@ impl Array {
                 .attribute("default_tensor", &default.flattened()?);
             Ok(table.output(x.shape().clone(), values.dtype()).apply([&x])?.remove(0))
         };
-        if values.dtype().element().is_some_and(looks_up) && !values.is_lazy() && !default.is_lazy()
-        {
+        // The table holds values of the types that its keys have, and else their positions.
+        let is_held = [DType::INT64, DType::FLOAT64, DType::UTF8].contains(&values.dtype());
+        if is_held && !values.is_lazy() && !default.is_lazy() {
             return encode(&values, default);
         }
         let positions = encode(&arange(0, keys.dynamic_size(), 1, None)?, &keys.dynamic_size())?;

@@ -6,7 +6,7 @@ use super::slice::count_between;
 use super::{Contents, Op, Reduction, Type, contents};
 use crate::element::ElementType::{self, Bool, I64};
 use crate::error::{Result, ensure, error};
-use crate::shape::{Dims, Shape, Size};
+use crate::shape::{Dim, Dims, Shape, Size};
 use crate::tensor::Tensor;
 
 /// The type of the result, or `None` if that is the first operand in every run.
@@ -25,8 +25,8 @@ pub(super) fn infer(
     }
     if dims.contains(&Size::Unknown) {
         dims = match op {
-            Op::Compress { .. } => with_symbol(dims, identity(Some(1))),
-            Op::NonZero => with_symbol(dims, identity(Some(0))),
+            Op::Compress { .. } => with_count(dims, identity(Some(1))),
+            Op::NonZero => with_count(dims, identity(Some(0))),
             _ => with_symbols(dims, identity(None), 0),
         };
     }
@@ -38,8 +38,8 @@ pub(super) fn infer(
 }
 
 /// All that one mask selects shares the symbol of its count.
-fn with_symbol(dims: Dims, mask: u64) -> Dims {
-    dims.resolved(|_| Size::symbol(mask))
+fn with_count(dims: Dims, mask: u64) -> Dims {
+    dims.resolved(|_| Size::count(mask))
 }
 
 /// Gives each unknown size of one output of a node a symbol of its own.
@@ -156,6 +156,14 @@ fn claimed(x: &Dims, shape: &Shape) -> Result<Dims> {
         _ => own.unify(claim).map(|_| claim.clone()).ok_or_else(mismatch),
     };
     if x.len() != shape.len() {
+        return Err(mismatch());
+    }
+    let known_as = |name: &Dim| {
+        let sizes = x.iter().zip(shape.iter()).filter(move |(_, dim)| *dim == name);
+        sizes.filter_map(|(size, _)| size.known()).collect::<Vec<_>>()
+    };
+    let mut names = shape.iter().filter(|dim| matches!(dim, Dim::Named(_)));
+    if names.any(|name| known_as(name).windows(2).any(|pair| pair[0] != pair[1])) {
         return Err(mismatch());
     }
     x.iter().zip(Dims::of_shape(shape).iter()).map(size).collect()

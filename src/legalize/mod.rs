@@ -5,4 +5,4 @@
 
 mod onnxruntime;
 
-pub(crate) use onnxruntime::{legalize, looks_up};
+pub(crate) use onnxruntime::legalize;

@@ -1,6 +1,6 @@
 //! Branches and loops, as If, Loop and Scan.
 
-use crate::element::ElementType;
+use crate::element::ElementType::{self, I64};
 use crate::error::Result;
 use crate::graph::{Control, Course, Function, Type};
 use crate::program::{Builder, Wire, Wires, either, step_parameters};
@@ -76,7 +76,7 @@ fn scan<'b>(
     step: &dyn Fn(&[Wire<'b>]) -> Result<Vec<Wire<'b>>>,
 ) -> Result<Wires<'b>> {
     let (builder, body) = (sequences[0].builder, &control.bodies[0]);
-    let (last, stacks) = control.outputs.split_at(starts.len());
+    let stacks = &control.outputs[starts.len()..];
     let scanned = || {
         let operands = [starts, sequences].concat();
         let graph = builder.try_subgraph(|| step(&parameters(builder, body, operands.len())))?;
@@ -86,26 +86,20 @@ fn scan<'b>(
     };
     // A state of Scan keeps its shape, and one of Loop need not.
     let looped = || {
-        let lengths = sequences.iter().map(|xs| xs.sizes(0..1).only_size());
-        // A sequence that is shorter than another fails the run.
-        let longest = lengths.reduce(Wire::maximum).expect("there is a sequence");
-        repeat(control, [longest, builder.literal(Tensor::scalar(true))], starts, || {
+        let steps = [common_length(sequences).only_size(), builder.literal(Tensor::scalar(true))];
+        repeat(control, steps, starts, || {
             let [number, running] = step_parameters(builder);
-            let mut own = parameters(builder, body, starts.len());
             let item = |xs: &Wire<'b>| {
-                xs.node("Gather")
-                    .with([number])
-                    .axis(0)
-                    .emit()
-                    .described(&xs.dims()[1..].iter().collect())
-                    .offer_sizes()
+                let dims = xs.dims()[1..].iter().collect();
+                xs.node("Gather").with([number]).axis(0).emit().described(&dims).offer_sizes()
             };
+            let mut own = parameters(builder, body, starts.len());
             own.extend(sequences.iter().map(item));
             Ok([vec![running], step(&own)?].concat())
         })
     };
-    let may_change = last.iter().any(|state| state.dims.contains(&Size::Unknown));
-    let run = || if may_change { looped() } else { scanned() };
+    let is_resized = matches!(control.course, Course::Scan { is_resized: true, .. });
+    let run = || if is_resized { looped() } else { scanned() };
     // ONNX does not say what shape the stacks have after no steps.
     let skipped =
         || starts.iter().copied().chain(stacks.iter().map(|stack| empty_stack(builder, stack)));
@@ -113,10 +107,19 @@ fn scan<'b>(
         Some(xs) if xs.dims()[0].is(0) => Ok(skipped().collect()),
         Some(_) => run(),
         None => {
-            let has_items = sequences[0].sizes(0..1).greater(0.0);
+            let has_items = common_length(sequences).greater(0.0);
             branch(control, has_items, || Ok(run()?.into_vec()), || Ok(skipped().collect()))
         }
     }
+}
+
+/// The length of the sequences, as a vector. Where they differ, an index out of range fails the run.
+fn common_length<'b>(sequences: &[Wire<'b>]) -> Wire<'b> {
+    let others = sequences.iter().filter(|xs| xs.dims()[0] != sequences[0].dims()[0]);
+    others.fold(sequences[0].sizes(0..1), |length, xs| {
+        let differs = (!length.equal(xs.sizes(0..1))).cast(I64);
+        length.node("Gather").with([differs]).shaped(length.try_dims()).emit()
+    })
 }
 
 /// A stack of no items. A size of theirs that only a step could tell is 0.

@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::proto::GraphProto;
 
 /// What a message of the runtime has before and after the name of a node, in a run and at load.
-const QUOTES: [(&str, char); 2] = [("Name:'", '\''), ("Node (", ')')];
+const QUOTES: [(&str, &str); 2] = [("Name:'", "' Status"), ("Node (", ") Op")];
 
 /// The function and label that `build` wrote into each node, by the node's name.
 #[derive(Default)]

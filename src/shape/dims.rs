@@ -93,6 +93,12 @@ impl Dims {
         sizes.into_iter().collect()
     }
 
+    /// These sizes where `other` has the same, and unknown ones elsewhere.
+    pub(crate) fn shared_with(&self, other: &Self) -> Self {
+        let size = |(own, other)| if own == other { own } else { &Size::Unknown };
+        self.iter().zip(other.iter()).map(size).collect()
+    }
+
     /// These sizes with a symbol for each that is unknown, which `symbol` makes from its axis.
     pub(crate) fn resolved(self, mut symbol: impl FnMut(usize) -> Size) -> Self {
         if !self.contains(&Size::Unknown) {

@@ -64,7 +64,7 @@ impl Formulas {
         match atom {
             Atom::Named(name) if is_identifier(name) => name.to_string(),
             Atom::Named(name) => format!("({name})"),
-            Atom::Fresh(identity) => {
+            Atom::Fresh(identity) | Atom::Count(identity) => {
                 format!("?{}", self.0.borrow_mut().insert_full(*identity).0 + 1)
             }
             Atom::Positive(size) => format!("max({}, 0)", self.sum(size)),

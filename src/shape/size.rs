@@ -34,6 +34,8 @@ pub(super) enum Atom {
     Named(Arc<str>),
     /// A size without a name. The number tells it from others, and must never reach a model.
     Fresh(u64),
+    /// Like a fresh one, for the number of items that a mask selects.
+    Count(u64),
     /// `max(size, 0)`, of which all minima and maxima are made.
     Positive(Size),
     /// The floored quotient of a size whose factors are all from 0 to the divisor.
@@ -59,6 +61,11 @@ impl Size {
     /// The unnamed size that `identity` stands for.
     pub(crate) fn symbol(identity: u64) -> Self {
         Self::of_atom(Atom::Fresh(identity))
+    }
+
+    /// The number of true items in the mask that `identity` stands for.
+    pub(crate) fn count(identity: u64) -> Self {
+        Self::of_atom(Atom::Count(identity))
     }
 
     /// An unnamed size that is related to no other.
@@ -90,7 +97,7 @@ impl Size {
     }
 
     pub(crate) fn is_symbol(&self) -> bool {
-        matches!(self.atom(), Some(Atom::Named(_) | Atom::Fresh(_)))
+        self.atom().is_some_and(|atom| atom.operands().is_empty())
     }
 
     pub(crate) fn may_be_zero(&self) -> bool {
@@ -105,7 +112,7 @@ impl Size {
         }
         // With several symbols, the outcome could depend on the order of fresh ones.
         let cases: Vec<_> = terms.iter().filter_map(|term| Some((term, term.cases()?))).collect();
-        if cases.len() > 1 && !self.has_one_symbol() {
+        if cases.len() > 1 && self.symbols().windows(2).any(|pair| pair[0] != pair[1]) {
             return false;
         }
         let Some((term, [low, high])) = cases.into_iter().min_by_key(|(term, _)| term.factor)
@@ -223,7 +230,7 @@ impl Size {
         let Self::Sum(terms) = self else { return self.number().unwrap_or_else(|| symbol(None)) };
         let atom = |atom: &Atom| match atom {
             Atom::Named(name) => symbol(Some(name)),
-            Atom::Fresh(_) => symbol(None),
+            Atom::Fresh(_) | Atom::Count(_) => symbol(None),
             Atom::Positive(size) => size.at(symbol).max(0),
             Atom::Quotient(size, divisor) => size.at(symbol) / divisor,
             Atom::Broadcast(parts) => {
@@ -236,8 +243,26 @@ impl Size {
 
     /// Whether numbers and names alone make it up, so that a model can declare it.
     pub(crate) fn is_declarable(&self) -> bool {
-        let is_hidden = |atom: &&Atom| matches!(atom, Atom::Fresh(_) | Atom::Broadcast(_));
+        let is_hidden =
+            |atom: &&Atom| matches!(atom, Atom::Fresh(_) | Atom::Count(_) | Atom::Broadcast(_));
         *self != Self::Unknown && !self.atoms().iter().any(is_hidden)
+    }
+
+    /// The named and the fresh sizes that it is made of, with repeats.
+    pub(crate) fn symbols(&self) -> Vec<Self> {
+        let symbols = self.atoms().into_iter().filter(|atom| atom.operands().is_empty());
+        symbols.cloned().map(Self::of_atom).collect()
+    }
+
+    /// Whether it looks meant to differ from `earlier`, as `N + 1` and a mask's count are from `N`.
+    /// Sizes that may well be equal do not, such as `min(N, 3)` or `M` and 3.
+    pub(crate) fn departs_from(&self, earlier: &Self) -> bool {
+        let is_new_count =
+            |atom: &&Atom| matches!(atom, Atom::Count(_)) && !earlier.atoms().contains(atom);
+        let order_at = |size: i64| self.at(&|_| size).cmp(&earlier.at(&|_| size));
+        let small = if earlier.known().is_some() { 1 } else { 2 };
+        self.atoms().iter().any(is_new_count)
+            || (order_at(small).is_ne() && order_at(small) == order_at(1 << 20))
     }
 
     fn vagueness(&self) -> u8 {
@@ -301,12 +326,6 @@ impl Size {
         own.clone().chain(own.flat_map(Atom::operands).flat_map(Self::atoms)).collect()
     }
 
-    fn has_one_symbol(&self) -> bool {
-        let mut symbols = self.atoms();
-        symbols.retain(|atom| atom.operands().is_empty());
-        symbols.iter().all(|symbol| *symbol == symbols[0])
-    }
-
     fn broadcast_parts(&self) -> &[Self] {
         match self.atom() {
             Some(Atom::Broadcast(parts)) => parts,
@@ -359,7 +378,7 @@ impl Term {
 impl Atom {
     fn operands(&self) -> &[Size] {
         match self {
-            Self::Named(_) | Self::Fresh(_) => &[],
+            Self::Named(_) | Self::Fresh(_) | Self::Count(_) => &[],
             Self::Positive(size) | Self::Quotient(size, _) => std::slice::from_ref(size),
             Self::Broadcast(parts) => parts,
         }

@@ -84,6 +84,7 @@ fn a_claim_that_is_false_fails_the_call_or_the_run() -> Result<()> {
             "{error}"
         );
     }
+    assert!(zeros([2, 3], None)?.with_shape(shape!["K", "K"]).is_err());
     for wrong in [shape![2], shape![3, 1], shape![""]] {
         assert_eq!(data[0].with_shape(wrong).unwrap_err().kind(), ErrorKind::Shape);
     }
@@ -96,6 +97,8 @@ fn a_name_from_within_a_branch_is_not_trusted_outside() -> Result<()> {
     let above = |limit: i32| x[0].get(x[0].greater(limit)?)?.with_shape(shape!["K"]);
     let chosen = cond(&x[0].any(..)?, || above(0), || above(1))?;
     assert_eq!(chosen.shape(), &shape![None]);
+    let either_end = cond(&x[0].any(..)?, || x[0].get(1..), || x[0].get(..-1))?;
+    assert_eq!(declared(&model_of(&x, &[either_end])?), ["max(N - 1, 0)"]);
     Ok(())
 }
 
@@ -115,11 +118,11 @@ fn the_stated_size_of_a_raw_operator_is_checked() -> Result<()> {
 #[test]
 fn a_failed_run_names_the_function_and_the_label() -> Result<()> {
     let x = [argument(shape!["N"], DType::FLOAT32)?, argument(shape![1], DType::INT64)?];
-    let lookup = || label("table").and_then(|_label| take(&x[0], &x[1], 0));
+    let lookup = || label("Ann's").and_then(|_label| take(&x[0], &x[1], 0));
     let data = arrays![[1_f32], [7_i64]];
     for y in [lookup()?, cond(&x[0].any(..)?, lookup, lookup)?] {
         let error = failure(&x, y, &data)?;
-        assert!(error.starts_with(r#"take under the label "table" failed: "#), "{error}");
+        assert!(error.starts_with(r#"take under the label "Ann's" failed: "#), "{error}");
     }
     Ok(())
 }

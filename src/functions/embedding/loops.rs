@@ -1,11 +1,13 @@
 //! Loops whose course is decided when the model runs. Their closures run outside of [`call`], as
 //! those of a branch do.
 
+use std::cell::Cell;
+
 use super::groups::{agree, arrays, predicate, vars};
 use crate::array::{Array, Arrays, call, flatten, recording, refill};
 use crate::error::{Error, Result, ensure, error};
-use crate::graph::{Body, Op, Repetition, Var};
-use crate::shape::{Dim, Dims, Size};
+use crate::graph::{Body, Op, OpenBody, Repetition, Var};
+use crate::shape::{Dim, Dims};
 
 /// Applies `body` to a state for as long as `condition` holds, and returns the last state. It
 /// exports as `Loop`.
@@ -40,7 +42,8 @@ pub fn while_loop<S: Arrays>(
 
 /// Like [`while_loop`], but any size of the state may change from step to step.
 ///
-/// Where `body` changes a known or named size, it is called again with that size anonymous.
+/// Where `body` changes a known or named size, it is called again with that size anonymous. One
+/// that it may well keep, such as 3 where it returns `x[:3]`, stays, and is checked in the run.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -177,58 +180,60 @@ impl Loop<'_> {
         growth: Growth,
         mut step: impl FnMut(&[Var], Carry<'_>) -> Result<Vec<Var>>,
     ) -> Result<Body> {
-        let mut traces = 0;
-        let mut attempt = |growth: Growth, traces: &mut usize| {
-            self.repetition.settle(self.first_dims(growth), |dims| {
-                *traces += 1;
-                let (open, results) = self.repetition.trace(dims, |parameters| {
-                    let state = arrays(self.first, parameters);
-                    step(parameters, &|next| {
-                        self.carried(&state, next, growth).map_err(self.here())
-                    })
-                })?;
-                open.close(&results).map_err(self.here())
-            })
-        };
-        match attempt(growth, &mut traces) {
-            // A body that needs its sizes known may well keep them, which the run then checks.
-            Err(error) if traces > 1 => attempt(Growth::Foreseen, &mut traces).or(Err(error)),
-            body => body,
-        }
-    }
-
-    /// The sizes of each tensor of the state, with a symbol for those that are free to change.
-    fn first_dims(&self, growth: Growth) -> Vec<Dims> {
-        let size = |size: &Size| {
-            let is_free = match size.known() {
-                Some(size) => size == 0 && growth == Growth::Foreseen,
-                None => size.name().is_none(),
+        let traces = Cell::new(0);
+        let mut attempt = |growth: Growth, frees_empty: bool| {
+            let checked_step = |parameters: &[Var]| {
+                traces.set(traces.get() + 1);
+                let state = arrays(self.first, parameters);
+                step(parameters, &|next| self.carried(&state, next, growth).map_err(self.here()))
             };
-            if is_free { Size::fresh() } else { size.clone() }
+            let close = |open: OpenBody, results: &[Var]| open.close(results).map_err(self.here());
+            self.repetition.settle(self.assumed(frees_empty), checked_step, close)
         };
-        let of_array =
-            |array: &Array| vec![array.dims().iter().map(size).collect(); array.vars().len()];
-        self.first.iter().flat_map(of_array).collect()
+        if growth == Growth::Foreseen {
+            return attempt(growth, true);
+        }
+        let starts_empty = self.first.iter().any(|array| array.dims().is_surely_empty());
+        attempt(growth, false).or_else(|error| {
+            let retried = match traces.get() {
+                // The body may guard a step, such as a maximum, that needs items.
+                1 if starts_empty => attempt(growth, true),
+                1 => return Err(error),
+                // A body that needs its sizes known may well keep them, which the run then checks.
+                _ => attempt(Growth::Foreseen, false),
+            };
+            retried.or(Err(error))
+        })
     }
 
+    /// The sizes of each tensor of the first state, unknown where they are free to change.
+    fn assumed(&self, frees_empty: bool) -> Vec<Dims> {
+        let is_free = |dim: &Dim| *dim == Dim::Anonymous || (frees_empty && dim.is(0));
+        let dim = |dim: &Dim| if is_free(dim) { Dim::Anonymous } else { dim.clone() };
+        let dims = |start: &Var| Dims::of_shape(&Vec::from_iter(start.shape().iter().map(dim)));
+        self.repetition.starts.iter().map(dims).collect()
+    }
+
+    /// Claims that the next state has the sizes of this one, but for those that may change.
     fn carried(&self, state: &[Array], next: &[Array], growth: Growth) -> Result<Vec<Array>> {
         agree(state, next, ["the initial state", "the state that the body returns"])?;
         let claimed = |(position, (state, next)): (usize, (&Array, &Array))| {
             let (old, new) = (state.shape(), next.shape());
-            let twin = if self.repetition.is_scan { "growing_scan" } else { "growing_loop" };
-            let changes = |_| {
+            let changes = |axis: usize| {
+                growth == Growth::Any && next.dims()[axis].departs_from(&state.dims()[axis])
+            };
+            let kept = |axis| if changes(axis) { Dim::Anonymous } else { old[axis].clone() };
+            let claim = Op::Claim((0..old.len()).map(kept).collect());
+            recording(self.name, || next.moved(claim, &[])).map_err(|_| {
+                let twin = if self.repetition.is_scan { "growing_scan" } else { "growing_loop" };
                 error!(
                     Shape,
                     "array {position} has shape {old} in the initial state but {new} in the state \
                      that the body returns; use {twin} for a state whose sizes change"
                 )
-            };
-            recording(self.name, || next.moved(Op::Claim(old.clone()), &[])).map_err(changes)
+            })
         };
-        match growth {
-            Growth::Foreseen => state.iter().zip(next).enumerate().map(claimed).collect(),
-            Growth::Any => Ok(next.to_vec()),
-        }
+        state.iter().zip(next).enumerate().map(claimed).collect()
     }
 
     fn here(&self) -> impl Fn(Error) -> Error {

@@ -22,7 +22,7 @@ enum Change {
     /// The mask had the type of the data, and became boolean.
     DropoutMask,
     DropoutRatio,
-    /// It took integers too, in a form that no kernel of ONNX Runtime has.
+    /// It took integers too, with a result that its definition leaves open.
     IntegersRefused,
     /// It took integers too, and truncated the result.
     IntegersThroughFloat64,

@@ -33,8 +33,3 @@ pub(super) fn has(operator: &str, element: ElementType) -> bool {
 pub(super) fn carrier(operator: &str, element: ElementType) -> Option<ElementType> {
     ElementType::ALL.into_iter().find(|&wider| wider.holds(element) && has(operator, wider))
 }
-
-/// Whether LabelEncoder maps int64, float64 and text keys to values of a type.
-pub(crate) fn looks_up(values: ElementType) -> bool {
-    matches!(values, I64 | F64 | Utf8)
-}

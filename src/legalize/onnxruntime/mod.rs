@@ -17,8 +17,6 @@ mod trigonometric;
 mod unsupported;
 mod widening;
 
-pub(crate) use kernels::looks_up;
-
 use crate::error::Result;
 use crate::program::Program;
 

@@ -1,5 +1,6 @@
-//! Raw operators that run in one opset and not in a later one.
+//! What the runtime cannot run, and no other operators stand in for.
 
+use crate::element::ElementType::Utf8;
 use crate::error::{Result, ensure};
 use crate::program::{Attribute, Program};
 
@@ -14,10 +15,15 @@ const WITHOUT_KERNEL: &[(u32, &str)] = &[
     (28, "DequantizeLinear Optional OptionalGetElement OptionalHasElement QuantizeLinear"),
 ];
 
-/// Fails if an operator loses its kernel in the program's opset. One that was written for that
-/// opset passes, since its author may have a runtime for it.
 pub(super) fn check(program: &Program) -> Result<()> {
     for node in &program.nodes {
+        // 1.22 copies the texts that a Loop stacks as bytes, and then frees them twice.
+        let mut stacks = node.outputs().skip(node.inputs.len().saturating_sub(2));
+        ensure!(
+            node.operator != "Loop" || stacks.all(|stack| program[stack].element != Utf8),
+            Build,
+            "a scan whose state changes size cannot stack text; append it to the state instead"
+        );
         if let (Some(fragment), Some(&Attribute::Int(from))) =
             (node.fragment(), node.attribute("opset"))
         {
@@ -28,6 +34,8 @@ pub(super) fn check(program: &Program) -> Result<()> {
     Ok(())
 }
 
+/// Fails if a raw operator loses its kernel in a later opset. One that was written for that opset
+/// passes, since its author may have a runtime for it.
 fn check_kernel(operator: &str, from: u32, to: u32) -> Result<()> {
     for &(opset, operators) in WITHOUT_KERNEL {
         ensure!(
