@@ -151,12 +151,16 @@ impl Array {
     }
 
     pub(crate) fn claimed(&self, shape: &Shape) -> Result<Self> {
-        let numbers = || shape.iter().map(Dim::known).collect();
-        self.moved(Op::Claim(if self.is_lazy() { shape.clone() } else { numbers() }), &[])
+        let claimed = self.moved(Op::Claim(shape.clone()), &[])?;
+        if self.is_lazy() {
+            return Ok(claimed);
+        }
+        self.moved(Op::Claim(shape.iter().map(Dim::known).collect()), &[])
     }
 
     /// The sizes that it has in a run in which each named size is what `size` says. An unnamed size
-    /// of an input, and one that depends on data, is what `size` says of `None`.
+    /// of an input, and one that depends on data, is what `size` says of `None`. Arithmetic on
+    /// sizes saturates at the limits of int64.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
