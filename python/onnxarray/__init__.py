@@ -42,4 +42,4 @@ from ._tracing import *
 newaxis = None
 
 # It is written in terms of all the above.
-from . import _numpy as _numpy  # noqa: E402
+from . import _numpy as _numpy

@@ -4,9 +4,10 @@ import importlib.util
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ._creation import asarray
+from ._frames import Table, columns_of, is_frame, is_series, read_as
 from ._native import graph
 from ._native.array import Array
 from ._native.dtype import DType
@@ -53,17 +54,37 @@ class Session:
         dtypes: Sequence[DType] = (),
     ) -> None:
         self._session = graph.Session(model, optimize, threads, providers, dtypes)
-        self._tensors = frozenset(self._session.tensors)
+        self._tensors = dict(self._session.tensors)
 
-    def run(self, inputs: Mapping[str, object]) -> dict[str, Array]:
-        """All outputs by name, from inputs that are values or anything that `asarray` takes."""
-        return dict(self._session.run([(name, self._read(name, x)) for name, x in inputs.items()]))
+    def run(self, inputs: Mapping[str, object] | Table) -> dict[str, Array]:
+        """All outputs by name, from inputs that are values or anything that `asarray` takes.
+
+        A pandas or Polars frame gives each input the column of its name, and may have others.
+        """
+        if not isinstance(inputs, Mapping) and is_frame(inputs):
+            inputs = {name: x for name, x in columns_of(inputs).items() if self._takes(name)}
+        return dict(
+            self._session.run(
+                [(name, self._read(name, x)) for name, x in cast(Any, inputs).items()]
+            )
+        )
+
+    def _takes(self, name: str) -> bool:
+        return name in self._tensors or f"{name}_values" in self._tensors
 
     def _read(self, name: str, data: object) -> Array:
         try:
-            x = asarray(data)
+            if is_series(data):
+                element_type = self._tensors.get(name, self._tensors.get(f"{name}_values"))
+                x = read_as(data, element_type)
+            else:
+                x = asarray(data)
             # A nullable input is two tensors, and neither has its name.
-            return without_nulls(x) if name in self._tensors and is_pandas(data) else x
+            return (
+                without_nulls(x)
+                if name in self._tensors and (is_pandas(data) or is_series(data))
+                else x
+            )
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"input {name!r}: {error}") from error

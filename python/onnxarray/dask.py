@@ -156,12 +156,14 @@ def map_frame(
     """The model's outputs on a Dask data frame, as a frame with the same index.
 
     `inputs` gives each input of the model a column, or a list of columns for a matrix. By default
-    each column is the input of its name. Columns are read as `Session.run` reads them, so
+    each input takes the column of its name. Columns are read as `Session.run` reads them, so
     missing values are nulls. An output `y` of rank 2 becomes the columns `y_0`, `y_1` and so on. Otherwise
     it is like `map_array`.
     """
     scorer = _Scorer.of(model, threads, providers)
-    sources = dict(inputs or {name: name for name in frame.columns})
+    tensors = {each.name for each in onnx.load_from_string(scorer.encoded).graph.input}
+    used = [name for name in frame.columns if tensors & {str(name), f"{name}_values"}]
+    sources = dict(inputs or {str(name): name for name in used or frame.columns})
     like = _score_frame(frame._meta, scorer, sources)
     return frame.map_partitions(_score_frame, scorer.shipped(), sources, meta=like)
 

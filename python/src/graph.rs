@@ -136,9 +136,9 @@ impl FromPyObject<'_, '_> for Model {
 #[pyclass(frozen)]
 struct Session {
     session: ox::Session,
-    /// The names of the model's input tensors.
+    /// The model's input tensors, each with ONNX's number for its element type.
     #[pyo3(get)]
-    tensors: Vec<String>,
+    tensors: Vec<(String, i32)>,
 }
 
 #[pymethods]
@@ -157,7 +157,7 @@ impl Session {
         let inputs = model.0.graph.iter().flat_map(|graph| &graph.input);
         Ok(Self {
             session: session.with_dtypes(dtypes.into_iter().map(|dtype| dtype.0)),
-            tensors: inputs.map(|input| input.name().to_owned()).collect(),
+            tensors: inputs.map(|input| (input.name().to_owned(), element_type(input))).collect(),
         })
     }
 
@@ -168,6 +168,13 @@ impl Session {
 
     fn __repr__(&self) -> String {
         format!("{:?}", self.session)
+    }
+}
+
+fn element_type(value: &ox::proto::ValueInfoProto) -> i32 {
+    match value.r#type.as_ref().and_then(|kind| kind.value.as_ref()) {
+        Some(ox::proto::type_proto::Value::TensorType(tensor)) => tensor.elem_type(),
+        _ => 0,
     }
 }
 

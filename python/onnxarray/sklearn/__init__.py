@@ -1,7 +1,13 @@
 """Exporting fitted scikit-learn estimators, unmodified."""
 
 # Each of these holds one family of converters, and registers them.
+from . import _adapters as _adapters
+from . import _compose as _compose
+from . import _encoders as _encoders
+from . import _imputers as _imputers
 from . import _linear as _linear
+from . import _numeric as _numeric
+from . import _text as _text
 from . import _trees as _trees
 from ._export import export
 from ._registry import refuse, register

@@ -2,8 +2,7 @@
 
 import os
 import threading
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -17,12 +16,15 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from .._build import build
+from .._frames import is_frame, is_series
 from .._native.array import Array
 from .._native.data import match_numpy_types
 from .._tracing import flatten, trace_checked
+from ._example import Example
 from ._registry import UnsupportedError
 from ._rows import fitted_samples
-from ._twin import call, culprit, exporting
+from ._tables import dense
+from ._twin import call, culprit, exporting, ordinary_code
 
 _environment = threading.RLock()
 
@@ -30,7 +32,7 @@ _environment = threading.RLock()
 @exporting()
 def export(
     estimator: Any,
-    argument: Array,
+    argument: Array | Any,
     method: str = "predict",
     *,
     sample: object = None,
@@ -39,48 +41,69 @@ def export(
 ) -> onnx.ModelProto:
     """The model of one method of a fitted estimator, which is left as it was.
 
-    Its input `X` is `argument`, such as `argument(shape=("N", 4), dtype=float32)`. Its output has
-    the method's name, with `_0`, `_1` and so on if there are several. It is checked against the
-    estimator on the rows of `sample`, or on random ones and ones from where it was fitted.
+    If `argument` is a pandas or Polars frame or series, the model has an input for each column that
+    it uses, and is checked against the estimator on those rows. Otherwise its input `X` is
+    `argument`, such as `argument(shape=("N", 4), dtype=float32)`, and it is checked on the rows of
+    `sample`, or on random ones and ones from where it was fitted. Its output has the method's name,
+    with `_0`, `_1` and so on if there are several.
+
+    >>> import pandas, sklearn.linear_model, onnxarray
+    >>> frame = pandas.DataFrame({"width": [1.0, 2.0, 8.0, 9.0], "depth": [3, 1, 4, 1]})
+    >>> fitted = sklearn.linear_model.LogisticRegression().fit(frame, ["s", "s", "l", "l"])
+    >>> onnxarray.Session(export(fitted, frame)).run(frame)["predict"].unwrap_numpy().tolist()
+    ['s', 's', 'l', 'l']
 
     Raises `NotFittedError` for an unfitted estimator, `TypeError` for an unsupported one, and
     `ValueError` if the argument does not suit it or the model fails a check.
     """
     name = f"{type(estimator).__name__}.{method}"
-    _check_request(estimator, argument, method)
+    _check_request(estimator, method)
+    example = Example(estimator, argument) if is_frame(argument) or is_series(argument) else None
 
-    def function(x: Array) -> object:
+    def function(*arrays: Array) -> object:
         with _dispatching():
             try:
-                return call(estimator, method, x)
-            except UnsupportedError:
-                raise
+                X = example.traced(*arrays) if example else arrays[0]
+                return [dense(part) for part in flatten(call(estimator, method, X))]
             except Exception as error:
-                part = type(culprit(error) or estimator).__name__
-                raise TypeError(
-                    f"{part} is not supported, as its code cannot be traced: {error}"
-                ) from error
+                raise TypeError(UnsupportedError.of(error, culprit(error, estimator))) from error
 
-    def reference(x: NDArray[Any]) -> list[NDArray[Any]]:
-        with warnings.catch_warnings(), config_context(array_api_dispatch=False):
-            warnings.simplefilter("ignore")  # Such as that the rows have no feature names.
-            parts = flatten(getattr(estimator, method)(x))
-        return [part.toarray() if sparse.issparse(part) else np.asarray(part) for part in parts]
+    def reference(*data: NDArray[Any]) -> list[NDArray[Any]]:
+        with ordinary_code():
+            X = example.given(*data) if example else data[0]
+            return list(map(_to_numpy, flatten(getattr(estimator, method)(X))))
 
-    given = None if sample is None else [sample]
-    needs_rows = sample is None and not method.startswith("inverse")
-    further = fitted_samples(estimator, argument, reference) if needs_rows else ()
+    given: Sequence[object] | None
+    further: Iterable[list[NDArray[Any]]]
+    if example:
+        if sample is not None:
+            raise TypeError("a frame is its own sample; leave `sample` out")
+        inputs, arguments = example.inputs, example.arguments
+        given, further = example.sample, example.further()
+    else:
+        _check_argument(estimator, argument, method)
+        inputs, arguments = {"X": argument}, [argument]
+        given = None if sample is None else [sample]
+        needs_rows = sample is None and not method.startswith("inverse")
+        further = fitted_samples(estimator, argument, reference) if needs_rows else ()
     try:
-        result = trace_checked(function, [argument], reference, given, further)
+        parts = flatten(trace_checked(function, arguments, reference, given, further))
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"cannot export {name}: {error}") from error
-    parts = flatten(result)
     names = [method] if len(parts) == 1 else [f"{method}_{index}" for index in range(len(parts))]
-    return build({"X": argument}, dict(zip(names, parts, strict=True)), opset=opset, math=math)
+    outputs = dict(zip(names, parts, strict=True))
+    return build(inputs, outputs, drop_unused=example is not None, opset=opset, math=math)
 
 
-def _check_request(estimator: Any, argument: Array, method: str) -> None:
+def _to_numpy(result: Any) -> NDArray[Any]:
+    data = result.toarray() if sparse.issparse(result) else np.asarray(result)
+    # Objects that are all numbers, or all text, have a dtype of their own.
+    is_mixed = data.dtype == object and len({isinstance(item, str) for item in data.flat}) > 1
+    return np.array(data.tolist()) if data.dtype == object and not is_mixed else np.asarray(data)
+
+
+def _check_request(estimator: Any, method: str) -> None:
     name = type(estimator).__name__
     if not isinstance(estimator, BaseEstimator):
         raise TypeError(f"{name} is not a scikit-learn estimator")
@@ -92,8 +115,14 @@ def _check_request(estimator: Any, argument: Array, method: str) -> None:
         known = ("predict", "predict_proba", "decision_function", "transform", "score_samples")
         offered = ", ".join(each for each in known if hasattr(estimator, each)) or "none"
         raise TypeError(f"{name} has no method {method!r} to export; it has: {offered}")
+
+
+def _check_argument(estimator: Any, argument: object, method: str) -> None:
+    name = type(estimator).__name__
     if not isinstance(argument, Array) or not argument.is_lazy:
-        raise TypeError('the argument is to come from `argument(shape=("N", ...), dtype=...)`')
+        raise TypeError(
+            'the argument is to be a frame, or to come from `argument(shape=("N", ...), dtype=...)`'
+        )
     features = getattr(estimator, "n_features_in_", None)
     if None in argument.shape[1:] or (
         features is not None

@@ -4,17 +4,31 @@ from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
 Converter = Callable[[Any, Any], Any]
+Adapter = Callable[[Any, Any], tuple[Any, Any]]
 Registered = TypeVar("Registered", bound=Converter)
 
+METHODS = (
+    "predict",
+    "predict_proba",
+    "predict_log_proba",
+    "decision_function",
+    "transform",
+    "score_samples",
+)
+
 _converters: dict[type | str, dict[str, Converter]] = {}
+_adapters: dict[type | str, Adapter] = {}
 
 
 class UnsupportedError(TypeError):
     """An estimator, or one of its options, has no model."""
 
-    def __init__(self, estimator: object, message: str) -> None:
-        super().__init__(message)
-        self.estimator = estimator
+    @classmethod
+    def of(cls, error: Exception, estimator: object) -> "UnsupportedError":
+        if isinstance(error, cls):
+            return error
+        name = type(estimator).__name__
+        return cls(f"{name} is not supported, as its code cannot be traced: {error}")
 
 
 def register(
@@ -47,7 +61,31 @@ def register(
 
 def refuse(estimator: object, option: str) -> NoReturn:
     """Stops the export with a `TypeError` that names the step, and `option`, such as `"p=3"`."""
-    raise UnsupportedError(estimator, f"{type(estimator).__name__} with {option} is not supported")
+    raise UnsupportedError(f"{type(estimator).__name__} with {option} is not supported")
+
+
+def adapts(*classes: type | str) -> Callable[[Adapter], Adapter]:
+    """Says what these classes make of a `Frame` or a `Sparse`: an estimator, and its input."""
+
+    def add(adapter: Adapter) -> Adapter:
+        _adapters.update(dict.fromkeys(classes, adapter))
+        return adapter
+
+    return add
+
+
+def takes_tables(*classes: type | str) -> None:
+    """Lets the converters of these classes get a `Frame` or a `Sparse`, in place of its array."""
+    adapts(*classes)(lambda estimator, X: (estimator, X))
+
+
+def adapter_of(kind: type) -> Adapter | None:
+    keys = (key for each in kind.__mro__ for key in (each, _name(each)))
+    return next((_adapters[key] for key in keys if key in _adapters), None)
+
+
+def _name(kind: type) -> str:
+    return f"{package(kind)}.{kind.__name__}"
 
 
 def package(kind: type) -> str:
@@ -56,4 +94,4 @@ def package(kind: type) -> str:
 
 def converters_of(kind: type) -> dict[str, Converter]:
     """Those registered for this very class, by method."""
-    return _converters.get(f"{package(kind)}.{kind.__name__}", {}) | _converters.get(kind, {})
+    return _converters.get(_name(kind), {}) | _converters.get(kind, {})

@@ -16,7 +16,9 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 
 from .._creation import asarray
-from ._registry import Converter, converters_of, package, refuse
+from .._native.array import Array
+from ._registry import Converter, adapter_of, converters_of, package, refuse
+from ._tables import Frame, Sparse, as_usual, dense
 
 Result = TypeVar("Result")
 
@@ -54,6 +56,46 @@ def once(function: Callable[..., Result]) -> Callable[..., Result]:
 
 def call(estimator: Any, method: str, X: Any) -> Any:
     """For converters: a method of a fitted estimator on lazy rows, converted or else traced."""
+    kinds = type(estimator).__mro__
+    owner = next(
+        (kind for kind in kinds if method in {*vars(kind), *converters_of(kind)}), kinds[0]
+    )
+    if method not in converters_of(owner) and package(owner) != "sklearn":
+        return on_frame_or_array(partial(_call, estimator, method), estimator, X)
+    if isinstance(X, Frame | Sparse):
+        adapter = adapter_of(type(estimator))
+        estimator, X = adapter(estimator, X) if adapter else (estimator, as_usual(X))
+        X = X if method in converters_of(owner) else as_usual(X)
+    # scikit-learn may write into its input, which other steps may read too.
+    return _call(estimator, method, X.copy() if isinstance(X, Array) else X)
+
+
+def on_frame_or_array(function: Callable[[Any], Any], estimator: Any, X: Any) -> Any:
+    """Traces a user's code on a frame if it was fitted on one and can do with ours, or an array."""
+    names = getattr(estimator, "feature_names_in_", None)
+    if isinstance(X, Frame) or names is not None:
+        frame = Frame.of(X, names)
+        try:
+            return function(frame.copy())
+        except Exception as error:
+            if frame.is_mixed:
+                raise
+            try:
+                return function(dense(X).copy())
+            except Exception as other:
+                raise TypeError(f"on a frame, {error}; on an array, {other}") from other
+    return function(dense(X).copy())
+
+
+@contextmanager
+def ordinary_code() -> Iterator[None]:
+    """Lets an estimator run on NumPy's arrays, also in the midst of a trace."""
+    with warnings.catch_warnings(), config_context(array_api_dispatch=False):
+        warnings.simplefilter("ignore")  # Such as that the rows have no feature names.
+        yield
+
+
+def _call(estimator: Any, method: str, X: Any) -> Any:
     if isinstance(estimator, BaseEstimator):
         return getattr(twin(estimator), method)(X)
     for kind in type(estimator).__mro__:
@@ -111,7 +153,7 @@ def _layer(kind: type) -> type:
 
             def method(X: Any, *arguments: object, **options: object) -> Any:
                 if (result := converter(original, X)) is NotImplemented:
-                    return getattr(super(layer, self), name)(X, *arguments, **options)
+                    return getattr(super(layer, self), name)(dense(X), *arguments, **options)
                 if arguments or options:
                     refuse(original, f"further arguments to {name}")
                 _check_nothing_is_bypassed(original, kind, name)
@@ -150,13 +192,12 @@ def _check_nothing_is_bypassed(estimator: Any, kind: type, name: str) -> None:
     watched = copy.copy(estimator)
     vars(watched).update({each: partial(tripwire, each) for each in overridden})
     features = getattr(estimator, "n_features_in_", None)
-    with warnings.catch_warnings(), config_context(array_api_dispatch=False):
-        warnings.simplefilter("ignore")  # Such as that the row has no feature names.
+    with ordinary_code():
         getattr(base, name)(watched, [""] if features is None else np.zeros((1, features)))
 
 
-def culprit(error: Exception) -> BaseEstimator | None:
+def culprit(error: Exception, outermost: object) -> object:
     """The innermost estimator that was running when the error arose."""
     owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
     found = next((owner for owner in reversed(owners) if isinstance(owner, BaseEstimator)), None)
-    return None if found is None else vars(found).get(_ORIGINAL, found)
+    return outermost if found is None else found

@@ -1,0 +1,109 @@
+"""Converters for the steps that only hand columns to other steps."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_selection import SelectorMixin
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import onnxarray as ox
+
+from ._registry import METHODS, UnsupportedError, register, takes_tables
+from ._tables import Frame, Sparse, dense, height_of, hstack, sparse_hstack
+from ._twin import call, culprit, on_frame_or_array, once, ordinary_code
+
+takes_tables(Pipeline, ColumnTransformer, FeatureUnion, FunctionTransformer, SelectorMixin)
+
+
+def _step(name: str, step: Any, method: str, X: Any) -> Any:
+    """Like `call`, with the step's name in an error."""
+    try:
+        return call(step, method, X)
+    except Exception as error:
+        cause = UnsupportedError.of(error, culprit(error, step))
+        raise UnsupportedError(f"{cause} (in step {name!r})") from error
+
+
+def _pipeline(method: str, pipeline: Any, X: Any) -> Any:
+    for index, name, step in pipeline._iter():
+        X = _step(name, step, method if index == len(pipeline) - 1 else "transform", X)
+    return X
+
+
+for _method in METHODS:
+    register(Pipeline, _method)(partial(_pipeline, _method))
+
+
+def _weighted(X: Any, weight: Any) -> Any:
+    if weight is None:
+        return X
+    if isinstance(X, Sparse):
+        dtype = np.result_type(X.dtype.unwrap_numpy(), weight)
+        return X.scaled(ox.multiply, np.full(sum(X.widths), weight, dtype))
+    return dense(X) * weight
+
+
+@register(ColumnTransformer, "transform")
+def _by_columns(transformer: Any, X: Any) -> Any:
+    names = getattr(transformer, "feature_names_in_", None)
+    if isinstance(X, Frame) or names is not None:
+        X = Frame.of(X, names)
+    parts = []
+    steps = transformer._iter(True, column_as_labels=False, skip_drop=True, skip_empty_columns=True)
+    for name, step, selection, weight in steps:
+        positions = transformer._transformer_to_input_indices[name]
+        if isinstance(X, Frame):
+            chosen = X.take(positions) if names is None else X[list(names[positions])]
+            chosen = chosen.parts[0].values if np.isscalar(selection) else chosen
+        else:
+            chosen = ox.take(dense(X), ox.asarray(positions), axis=1)
+            chosen = chosen[:, 0] if np.isscalar(selection) else chosen
+        parts.append(_weighted(_step(name, step, "transform", chosen), weight))
+    if not parts:
+        return ox.zeros((height_of(X), 0))
+    return sparse_hstack(parts) if transformer.sparse_output_ else hstack(parts)
+
+
+@register(FeatureUnion, "transform")
+def _side_by_side(union: Any, X: Any) -> Any:
+    parts = [
+        _weighted(_step(name, step, "transform", X), weight) for name, step, weight in union._iter()
+    ]
+    if not parts:
+        return ox.zeros((height_of(X), 0))
+    return sparse_hstack(parts) if any(isinstance(X, Sparse) for X in parts) else hstack(parts)
+
+
+@register(FunctionTransformer, "transform")
+def _function(transformer: Any, X: Any) -> Any:
+    X = dense(X) if transformer.validate else X
+    if transformer.func is None:
+        return X
+    function = partial(transformer.func, **transformer.kw_args or {})
+    return function(X) if transformer.validate else on_frame_or_array(function, transformer, X)
+
+
+@register(FunctionTransformer, "inverse_transform")
+def _inverse_function(transformer: Any, X: Any) -> Any:
+    if transformer.inverse_func is None:
+        return X
+    return transformer.inverse_func(dense(X).copy(), **transformer.inv_kw_args or {})
+
+
+@once
+def _support(selector: Any) -> Any:
+    with ordinary_code():
+        return selector.get_support()
+
+
+@register(SelectorMixin, "transform")
+def _selected(selector: Any, X: Any) -> Any:
+    is_kept = _support(selector)
+    if isinstance(X, Sparse):
+        return X.select(is_kept)
+    if isinstance(X, Frame) and is_kept.any() and len({x.values.dtype for x in X.parts}) == 1:
+        return X.take(np.flatnonzero(is_kept).tolist())  # The other columns need no input.
+    return ox.take(dense(X), ox.asarray(np.flatnonzero(is_kept)), axis=1)

@@ -1,0 +1,131 @@
+"""A frame as the example of an export: the model's inputs, and the rows to check it on."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import onnxarray as ox
+from onnxarray.extensions import fill_null, get_mask
+
+from .._frames import columns_of, is_frame, read
+from .._native.dtypes import to_non_nullable_dtype
+from ._tables import Column, Frame
+
+# The check reads this many rows, spread over the frame, and so many at once.
+_MOST_ROWS, _BATCH = 8192, 1024
+_UNSEEN = "Ünseen ΛΌΓΟΣ, unseen_2"
+
+
+class Example:
+    """The first argument is no input. It says which rows of which table the estimator is to get."""
+
+    def __init__(self, estimator: Any, data: Any) -> None:
+        if not len(data):
+            raise ValueError("the frame has no rows to check the model on")
+        self.is_series = not is_frame(data)
+        frame = data.to_frame(data.name or "X") if self.is_series else data
+        fitted = list(getattr(estimator, "feature_names_in_", ()))
+        if fitted and not self.is_series and set(fitted) & set(frame.columns):
+            frame = frame[[name for name in fitted if name in frame.columns]]
+        count = min(len(frame), _MOST_ROWS)
+        self.tables = [_rows(frame, np.arange(count) * len(frame) // count)]
+        self.inputs: dict[str, ox.Array] = {}
+        self.columns: list[Column] = []
+        self.values: list[NDArray[Any]] = []
+        checked = columns_of(self.tables[0])
+        for name, series in columns_of(frame).items():
+            with suppress(TypeError):  # A step that uses such a column says so.
+                x = _as_input(checked[name], _may_miss(series))
+                self.values.append(x.unwrap_numpy())
+                self.inputs[name] = ox.argument(shape=("N",), dtype=x.dtype)
+                self.columns.append(
+                    Column(self.inputs[name], _gap(series), _is_categorical(series))
+                )
+        self.arguments = [ox.argument(shape=("N",), dtype=ox.int64), *self.inputs.values()]
+        self.sample = self._batch(np.arange(min(count, _BATCH)))
+
+    def traced(self, _: ox.Array, *arrays: ox.Array) -> Any:
+        parts = [each._replace(values=x) for each, x in zip(self.columns, arrays, strict=True)]
+        return arrays[0] if self.is_series else Frame(list(self.inputs), parts)
+
+    def given(self, numbers: NDArray[Any], *_: object) -> Any:
+        tables, rows = np.divmod(numbers, _MOST_ROWS)
+        frame = _rows(self.tables[tables[0]], rows)
+        return frame[frame.columns[0]] if self.is_series else frame
+
+    def _batch(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        return [rows, *(each[rows] for each in self.values)]
+
+    def further(self) -> Iterator[list[NDArray[Any]]]:
+        """The other rows, then some with gaps, and some with text that was never seen."""
+        count = len(self.tables[0])
+        for start in range(_BATCH, count, _BATCH):
+            yield self._batch(np.arange(start, min(start + _BATCH, count)))
+        texts = [at for at, each in enumerate(self.columns) if each.is_text]
+        floats = [at for at, each in enumerate(self.values) if each.dtype.kind == "f"]
+        # A column that refuses the change must not hide all the others.
+        for chosen, text in ((floats, None), (texts, None), (texts, _UNSEEN)):
+            for group in filter(None, (chosen[start::4] for start in range(4))):
+                with suppress(TypeError, ValueError):  # A categorical dtype takes no new text.
+                    yield self._changed(group, text)
+
+    def _changed(self, group: list[int], text: str | None) -> list[NDArray[Any]]:
+        """Rows that each have a gap or `text` in one column of the group."""
+        rows = np.arange(2 * len(group))
+        numbers, *values = self._batch(rows % len(self.tables[0]))
+        table = _rows(self.tables[0], numbers)
+        for turn, at in enumerate(group):
+            is_changed, column = rows % len(group) == turn, self.columns[at]
+            if text is not None:
+                values[at] = values[at].astype(object)
+            values[at][is_changed] = text or (np.ma.masked if column.is_text else np.nan)
+            name, series = list(self.inputs)[at], columns_of(table)[list(self.inputs)[at]]
+            if hasattr(table, "iloc"):
+                table.loc[is_changed, series.name] = text or column.gap
+            elif not column.is_categorical or text is None:
+                table = table.with_columns(
+                    series.clone().scatter(rows[is_changed], text).alias(name)
+                )
+            else:
+                raise TypeError(text)
+        self.tables.append(table)
+        return [rows + _MOST_ROWS * (len(self.tables) - 1), *values]
+
+
+def _rows(frame: Any, rows: NDArray[Any]) -> Any:
+    return frame.iloc[rows].reset_index(drop=True) if hasattr(frame, "iloc") else frame[rows]
+
+
+def _may_miss(series: Any) -> bool:
+    if not hasattr(series, "iloc"):
+        return bool(series.has_nulls())
+    return hasattr(series.dtype, "na_value") or bool(series.hasnans)
+
+
+def _as_input(series: Any, may_miss: bool) -> ox.Array:
+    """Text is nullable. Among numbers a gap is NaN, as it is to scikit-learn."""
+    x = read(series)
+    dtype = to_non_nullable_dtype(x.dtype)
+    if dtype == ox.utf8:
+        return ox.astype(x, ox.nutf8)
+    if may_miss and ox.isdtype(dtype, ("bool", "integral")):
+        x, dtype = ox.astype(x, ox.nfloat64), ox.float64
+    if ox.isdtype(dtype, "real floating") and get_mask(x) is not None:
+        return fill_null(x, np.nan)
+    return ox.astype(x, dtype)
+
+
+def _gap(series: Any) -> object:
+    """What scikit-learn finds in place of a missing item."""
+    if not hasattr(series, "iloc"):
+        return np.nan if series.dtype.is_numeric() else None
+    if series.dtype == object:
+        return next(iter(series[series.isna()]), np.nan)
+    return np.nan if series.dtype.kind in "biuf" else getattr(series.dtype, "na_value", np.nan)
+
+
+def _is_categorical(series: Any) -> bool:
+    return type(series.dtype).__name__ in ("CategoricalDtype", "Categorical", "Enum")

@@ -1,0 +1,131 @@
+"""Converters for the imputers."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
+from sklearn.impute._iterative import IterativeImputer
+from sklearn.utils._missing import is_scalar_nan
+
+import onnxarray as ox
+from onnxarray.extensions import get_data, get_mask, make_nullable
+
+from ._encoders import is_same_gap
+from ._registry import refuse, register, takes_tables
+from ._tables import Column, Frame, Sparse, dense, floats, hstack
+from ._twin import call
+
+takes_tables(SimpleImputer, MissingIndicator)
+
+
+def _is_missing(imputer: Any, column: Column) -> ox.Array:
+    """Which items are the imputer's `missing_values`."""
+    marker, x = imputer.missing_values, get_data(column.values)
+    if marker is getattr(sys.modules.get("pandas"), "NA", ...) or is_same_gap(marker, column.gap):
+        return column.is_missing
+    if marker is None or is_scalar_nan(marker) or isinstance(marker, str) != column.is_text:
+        return ox.zeros_like(x, dtype=ox.bool)
+    return ox.logical_and(x == marker, ~column.is_missing)
+
+
+def _columns(X: ox.Array, chosen: Any) -> ox.Array:
+    return X if len(chosen) == X.shape[1] else ox.take(X, ox.asarray(chosen), axis=1)
+
+
+def _with_indicator(imputer: Any, filled: Any, is_missing: ox.Array) -> Any:
+    if not imputer.add_indicator:
+        return filled
+    return hstack([filled, _columns(is_missing, imputer.indicator_.features_)])
+
+
+@register(MissingIndicator, "transform")
+def _indicator(indicator: Any, X: Any) -> ox.Array:
+    masks = [_is_missing(indicator, column) for column in Frame.of(X).parts]
+    return _columns(ox.stack(masks, axis=1), indicator.features_)
+
+
+@register(SimpleImputer, "transform")
+def _simple(imputer: Any, X: Any) -> Any:
+    statistics = imputer.statistics_
+    is_kept = [imputer.keep_empty_features or not is_scalar_nan(each) for each in statistics]
+    kept = np.flatnonzero(is_kept)
+    if imputer._fit_dtype.kind == "O":
+        frame = Frame.of(X)
+        masks = [_is_missing(imputer, column) for column in frame.parts]
+        parts = [_filled(imputer, frame.parts[at], masks[at], statistics[at]) for at in kept]
+        filled = Frame([frame.columns[at] for at in kept], parts)
+        return _with_indicator(imputer, filled, ox.stack(masks, axis=1))
+    x = dense(X) if imputer.strategy in ("most_frequent", "constant") else floats(X)
+    is_missing = _is_missing(imputer, Column(x))
+    values = statistics[kept].astype(imputer._fill_dtype).astype(x.dtype.unwrap_numpy())
+    result = ox.where(_columns(is_missing, kept), values, _columns(x, kept))
+    result = _with_indicator(imputer, result, is_missing)
+    return Sparse([result], X.height) if isinstance(X, Sparse) else result
+
+
+def _filled(imputer: Any, column: Column, is_missing: ox.Array, value: Any) -> Column:
+    if isinstance(value, str) != column.is_text:
+        refuse(imputer, f"fill_value={value!r} for a column of {column.values.dtype}")
+    filled = ox.where(is_missing, value, get_data(column.values))
+    if (null := get_mask(column.values)) is not None:
+        filled = make_nullable(filled, null & ~is_missing)
+    return Column(filled, column.gap)
+
+
+@register(KNNImputer, "transform")
+def _from_neighbours(imputer: Any, X: ox.Array) -> Any:
+    if imputer.metric != "nan_euclidean" or callable(imputer.weights):
+        refuse(imputer, "a function as its metric or weights")
+    x = floats(X)
+    is_missing, is_known = _is_missing(imputer, Column(x)), ~imputer._mask_fit_X
+    known = np.where(is_known, imputer._fit_X, 0).astype(np.float64)
+    # Only the rows with a gap are compared with the training rows.
+    (rows,) = ox.nonzero(ox.any(is_missing, axis=1))
+    given = ox.astype(~ox.take(is_missing, rows, axis=0), ox.float64)
+    own = ox.astype(ox.take(ox.where(is_missing, 0, x), rows, axis=0), ox.float64)
+    shared = is_known.T.astype(np.float64)
+    squares = (own * own) @ shared - 2 * (own @ known.T) + given @ (known * known).T
+    counts = given @ shared
+    distances = ox.where(counts == 0, ox.inf, ox.sqrt(ox.maximum(squares, 0) / counts))
+
+    def estimate(feature: int) -> ox.Array:
+        donors = np.flatnonzero(is_known[:, feature])
+        if not donors.size:
+            return ox.zeros_like(own[:, 0])
+        count = min(imputer.n_neighbors, donors.size)
+        nearest, at = ox.extra.top_k(_columns(distances, donors), count, mode="smallest")
+        weights = ox.astype(nearest < ox.inf, ox.float64)
+        if imputer.weights == "distance":
+            weights = ox.where(
+                nearest[:, :1] == 0, ox.astype(nearest == 0, ox.float64), 1 / nearest
+            )
+        values = known[donors, feature]
+        mean = ox.sum(weights * ox.asarray(values)[at], axis=1) / ox.sum(weights, axis=1)
+        return ox.where(nearest[:, 0] == ox.inf, float(values.mean()), mean)
+
+    estimates = ox.zeros_like(x)
+    estimates[rows] = ox.stack(list(map(estimate, range(known.shape[1]))), axis=1).astype(x.dtype)
+    filled = ox.where(is_missing | ~imputer._valid_mask, estimates, x)
+    kept = np.flatnonzero(imputer._valid_mask | imputer.keep_empty_features)
+    return _with_indicator(imputer, _columns(filled, kept), is_missing)
+
+
+@register(IterativeImputer, "transform")
+def _by_regression(imputer: Any, X: ox.Array) -> Any:
+    if imputer.sample_posterior:
+        refuse(imputer, "sample_posterior=True")
+    if imputer._is_empty_feature.any():
+        refuse(imputer, "a feature that was always missing")
+    x = floats(X)
+    is_missing = _is_missing(imputer, Column(x))
+    start = filled = call(imputer.initial_imputer_, "transform", x)
+    for feature, others, regressor in imputer.imputation_sequence_:
+        guess = call(regressor, "predict", ox.take(filled, ox.asarray(others), axis=1))
+        guess = ox.clip(
+            ox.reshape(guess, (-1, 1)), imputer._min_value[feature], imputer._max_value[feature]
+        )
+        is_guessed = is_missing & (np.arange(imputer.n_features_in_) == feature)
+        filled = ox.where(is_guessed, guess.astype(x.dtype), filled)
+    # scikit-learn stops at its first guess for a batch that holds nothing but gaps.
+    return _with_indicator(imputer, ox.where(ox.all(is_missing), start, filled), is_missing)

@@ -1,0 +1,314 @@
+"""Pipelines on frames, and transformers, against scikit-learn's own results."""
+
+import doctest
+
+import dask.dataframe
+import numpy as np
+import onnx
+import onnxarray as ox
+import onnxarray.dask
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from onnxarray.sklearn import _export, _registry, call, export, refuse, register
+from scipy import sparse
+from sklearn import preprocessing as pre
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.compose import ColumnTransformer, make_column_transformer
+from sklearn.decomposition import TruncatedSVD
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.feature_selection import SelectKBest, chi2
+from sklearn.impute import IterativeImputer, KNNImputer, MissingIndicator, SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline, make_union
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+WORDS = [
+    "the",
+    "cat",
+    "Cat",
+    "sat",
+    "ÉTÉ",
+    "été",
+    "naïve",
+    "Straße",
+    "İstanbul",
+    "ΟΔΟΣ",
+    "οδός",
+    "Σ",
+    "東京",
+    "a_1",
+    "x",
+    "ǅem",
+    "ﬁn",
+    "٣٤",
+    "ée",
+]
+
+
+def table(seed, towns):
+    random, count = np.random.default_rng(seed), 60
+
+    def with_gaps(values):
+        return pd.Series(values).mask(random.random(count) < 0.15)
+
+    def sentence():
+        words = random.choice(WORDS, random.integers(0, 7))
+        return "".join(word + random.choice([" ", ", ", "'", "-", "\n", ""]) for word in words)
+
+    return pd.DataFrame(
+        {
+            "age": with_gaps(random.normal(40, 9, count)),
+            "income": random.lognormal(3, 1, count),
+            "rooms": random.integers(1, 5 + seed, count),
+            "grade": with_gaps(random.integers(0, 3 + seed, count)),
+            "owns": random.random(count) < 0.5,
+            "town": with_gaps(random.choice(towns, count)),
+            "kind": with_gaps(random.choice(["flat", "house"], count)).astype("category"),
+            "note": [sentence() for _ in range(count)],
+        }
+    )
+
+
+TRAIN = table(0, ["Bern"] * 6 + ["Zürich"] * 5 + ["", "Genf"])
+TEST = table(1, ["Bern", "Zürich", "", "Genf", "Chur"])
+Y = np.arange(60) % 3
+NUMBERS = ["age", "income"]
+
+
+def check(estimator, method="transform", train=TRAIN, test=TEST):
+    """Fits and exports on some rows, and compares on others."""
+    fitted = clone(estimator).fit(train, Y)
+    model = export(fitted, train, method)
+    onnx.checker.check_model(model)
+    session = ox.Session(model)
+    for rows in (test, test[:1]):
+        wanted = getattr(fitted, method)(rows)
+        wanted = wanted.toarray() if sparse.issparse(wanted) else np.asarray(wanted)
+        result = session.run(rows if hasattr(rows, "columns") else rows.to_frame())[method]
+        assert_allclose(result.unwrap_numpy(), wanted, 1e-6, 1e-9, strict=True)
+    return model
+
+
+def inputs(model):
+    return [each.name for each in model.graph.input]
+
+
+def usual(last):
+    columns = ColumnTransformer(
+        [
+            (
+                "gaps",
+                make_pipeline(SimpleImputer(add_indicator=True), pre.StandardScaler()),
+                ["age"],
+            ),
+            ("log", pre.FunctionTransformer(np.log1p), ["income", "rooms"]),
+            (
+                "towns",
+                make_pipeline(
+                    SimpleImputer(strategy="most_frequent"),
+                    pre.OneHotEncoder(handle_unknown="ignore"),
+                ),
+                ["town"],
+            ),
+            ("words", TfidfVectorizer(), "note"),
+            ("flag", "passthrough", ["owns"]),
+        ],
+        transformer_weights={"words": 0.5},
+    )
+    return make_pipeline(columns, last)
+
+
+def test_a_usual_pipeline_scores_frames_in_any_order():
+    fitted = usual(LogisticRegression()).fit(TRAIN, Y)
+    model = export(fitted, TRAIN[TRAIN.columns[::-1]].assign(extra=[[]] * 60), "predict_proba")
+    names = {name.removesuffix("_values").removesuffix("_null") for name in inputs(model)}
+    assert names == {"age", "income", "rooms", "owns", "town", "note"}
+    shuffled, session = TEST[sorted(TEST.columns)], ox.Session(model)
+    wanted = fitted.predict_proba(TEST)
+    for frame in (shuffled, pl.from_pandas(shuffled), shuffled[:0]):
+        assert_allclose(session.run(frame)["predict_proba"].unwrap_numpy(), wanted[: len(frame)])
+    parts = dask.dataframe.from_pandas(shuffled, npartitions=2)
+    assert_allclose(ox.dask.map_frame(model, parts).compute(scheduler="sync"), wanted)
+    # The dtypes of one row follow from its values.
+    row = pd.DataFrame([TEST.iloc[0].to_dict() | {"age": None, "town": np.nan, "income": 7}])
+    assert_allclose(
+        session.run(row)["predict_proba"].unwrap_numpy(),
+        fitted.predict_proba(row.astype({"town": "str"})),
+    )
+    with pytest.raises(ValueError, match="age.* is missing"):
+        session.run(TEST.drop(columns="age"))
+
+
+def test_in_polars_missing_text_is_none_which_is_not_imputed():
+    train, test = (pl.from_pandas(each) for each in (TRAIN, TEST))
+    check(usual(Ridge()), "predict", train, test)
+
+
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        pre.OneHotEncoder(handle_unknown="ignore", drop="if_binary", sparse_output=False),
+        pre.OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=9, drop="first"),
+        pre.OrdinalEncoder(
+            handle_unknown="use_encoded_value",
+            unknown_value=-1,
+            encoded_missing_value=-2,
+            max_categories=3,
+        ),
+        pre.TargetEncoder(),
+    ],
+    ids=repr,
+)
+def test_unknown_missing_and_infrequent_categories(encoder):
+    check(make_column_transformer((encoder, ["town", "kind", "rooms", "grade", "owns"])))
+
+
+def test_the_model_fails_where_an_encoder_raises():
+    session = ox.Session(export(pre.OneHotEncoder().fit(TRAIN[["town"]]), TRAIN, "transform"))
+    assert session.run(TRAIN)["transform"].shape == (60, 5)
+    with pytest.raises(RuntimeError, match="out of data bounds"):
+        session.run(TEST)
+
+
+@pytest.mark.parametrize(
+    ("transformer", "columns"),
+    [
+        (SimpleImputer(strategy="constant", fill_value=9, missing_values=1), ["rooms"]),
+        (MissingIndicator(), NUMBERS),
+        (KNNImputer(n_neighbors=3, weights="distance", add_indicator=True), NUMBERS),
+        (IterativeImputer(max_iter=2, min_value=30), NUMBERS),
+        (pre.KBinsDiscretizer(3), ["income", "rooms"]),
+        (pre.KBinsDiscretizer(4, encode="ordinal", strategy="uniform"), ["income", "rooms"]),
+        *[
+            (pre.SplineTransformer(extrapolation=rule, handle_missing="zeros"), ["age"])
+            for rule in ("constant", "linear", "continue", "periodic")
+        ],
+        (pre.SplineTransformer(9, 2, knots="quantile", include_bias=False), ["rooms"]),
+        (pre.PowerTransformer("box-cox"), NUMBERS),
+        (make_pipeline(pre.StandardScaler(), pre.PowerTransformer()), NUMBERS),
+        (make_union(SelectKBest(k=1), "passthrough"), ["income", "rooms"]),
+    ],
+    ids=repr,
+)
+def test_numbers(transformer, columns):
+    check(transformer, train=TRAIN[columns], test=TEST[columns])
+
+
+def test_named_columns_pass_through_two_column_transformers():
+    first = make_column_transformer(
+        (SimpleImputer(strategy="constant"), ["town"]),
+        (SimpleImputer(), ["age"]),
+        verbose_feature_names_out=False,
+    ).set_output(transform="pandas")
+    encoder = pre.OneHotEncoder(handle_unknown="ignore")
+    check(
+        make_pipeline(first, make_column_transformer((encoder, ["town"]), remainder="passthrough"))
+    )
+
+
+@pytest.mark.parametrize(
+    "vectorizer",
+    [
+        CountVectorizer(),
+        CountVectorizer(lowercase=False, binary=True, token_pattern=r"(?u)\b\w+\b"),
+        TfidfVectorizer(ngram_range=(1, 3), stop_words="english", sublinear_tf=True),
+        TfidfVectorizer(ngram_range=(2, 2), strip_accents="unicode", norm="l1"),
+        make_pipeline(CountVectorizer(strip_accents="ascii"), TfidfTransformer(use_idf=False)),
+    ],
+    ids=repr,
+)
+def test_words_in_unicode(vectorizer):
+    check(
+        vectorizer,
+        train=TRAIN["note"],
+        test=pd.concat([pd.Series([""], name="note"), TEST["note"]]),
+    )
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (SelectKBest(chi2, k=20), pre.MaxAbsScaler(), MultinomialNB()),
+        (TruncatedSVD(3, random_state=0), LogisticRegression()),
+    ],
+    ids=repr,
+)
+def test_nothing_is_as_wide_as_the_vocabulary(steps, monkeypatch):
+    monkeypatch.delattr("onnxarray.sklearn._tables.Sparse.toarray")
+    check(make_pipeline(TfidfVectorizer(), *steps), "predict_proba", TRAIN["note"], TEST["note"])
+
+
+class Ratio(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.typical_ = float(X["income"].median())
+        return self
+
+    def transform(self, X):
+        return X.assign(ratio=np.sqrt(X["income"] / self.typical_) / X["rooms"])[["ratio", "owns"]]
+
+
+class Clipped(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.low_, self.high_ = np.nanpercentile(X, [10, 90], axis=0)
+        return self
+
+    def transform(self, X):
+        return np.where(np.isnan(X), 0, np.tanh(np.clip(X, self.low_, self.high_) / 50))
+
+
+def test_a_users_own_code_needs_no_converter():
+    assert inputs(check(make_pipeline(Ratio(), Ridge()), "predict")) == ["income", "rooms", "owns"]
+    check(make_column_transformer((Clipped(), NUMBERS)))
+
+
+def test_a_user_registers_a_converter_and_refuses_an_option():
+    class Rounded(BaseEstimator):
+        def __init__(self, digits=0):
+            self.digits = digits
+
+        def fit(self, X, y):
+            self.inner_ = Ridge().fit(X, y)
+            return self
+
+        def predict(self, X):
+            return np.array([round(float(each), self.digits) for each in self.inner_.predict(X)])
+
+    @register(Rounded, "predict")
+    def rounded(estimator, X):
+        if estimator.digits:
+            refuse(estimator, f"digits={estimator.digits}")
+        return ox.round(call(estimator.inner_, "predict", X))
+
+    check(make_pipeline(Ratio(), Rounded()), "predict")
+    with pytest.raises(
+        TypeError, match="Rounded with digits=2 is not supported .in step 'rounded'"
+    ):
+        check(make_pipeline(Ratio(), Rounded(2)), "predict")
+
+
+def test_a_refusal_names_the_step_and_the_option():
+    columns = ColumnTransformer([("letters", CountVectorizer(analyzer="char"), "note")])
+    with pytest.raises(TypeError, match="CountVectorizer with analyzer='char'.*'letters'"):
+        check(columns)
+
+
+def test_the_check_tries_gaps_that_the_frame_lacks():
+    # pandas' sum skips NaN, and an array's does not.
+    total = pre.FunctionTransformer(lambda X: np.sum(X, axis=1))
+    frame = TRAIN[NUMBERS].dropna()
+    with pytest.raises(ValueError, match="wrong on a sample"):
+        export(total.fit(frame), frame, "transform")
+
+
+@pytest.mark.parametrize("module", [_export, _registry])
+def test_the_docstrings(module, monkeypatch):
+    monkeypatch.setattr(
+        _registry, "_converters", {k: dict(v) for k, v in _registry._converters.items()}
+    )
+    result = doctest.testmod(module)
+    assert result.attempted and not result.failed
