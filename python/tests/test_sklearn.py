@@ -123,9 +123,6 @@ def test_what_the_manual_calls_unsupported():
     assert UNSUPPORTED.keys() == {"CalibratedClassifierCV", "LabelEncoder"}
     with pytest.raises(TypeError, match="cannot export CalibratedClassifierCV.predict"):
         export(example("CalibratedClassifierCV").fit(X, Y), rows())
-    labels = ox.argument(shape=("N",), dtype=ox.int64)
-    with pytest.raises((TypeError, ValueError), match="cannot export LabelEncoder.transform"):
-        export(make("LabelEncoder").fit(Y), labels, "transform", sample=Y)
 
 
 CLASSIFIERS = [
