@@ -2,8 +2,16 @@
 
 This is a namespace of the Python Array API standard. Its functions compute at once on values. On an
 `argument` they record, and `build` exports the record as a model that gives the same answers.
+
+>>> import numpy as np
+>>> import onnxarray as ox
+>>> x = ox.argument(shape=("N",), dtype=ox.float64)
+>>> model = ox.build({"x": x}, {"y": x - np.mean(x)})
+>>> ox.Session(model).run({"x": [1.0, 2.0, 6.0]})["y"]
+array([-2., -1.,  3.], dtype=float64)
 """
 
+import typing as _typing
 from math import e as e
 from math import inf as inf
 from math import nan as nan
@@ -43,3 +51,8 @@ newaxis = None
 
 # It is written in terms of all the above.
 from . import _numpy as _numpy
+
+# A type checker cannot read a computed list, and finds the same names without one.
+if not _typing.TYPE_CHECKING:
+    __all__ = [name for name in dir() if not name.startswith("_")]
+    __all__ += ["__array_api_version__", "__array_namespace_info__", "__version__"]

@@ -20,8 +20,19 @@ __all__ = ["argument", "array", "build", "explain"]
 def argument(*, shape: Sequence[int | str | None], dtype: "DTypeLike") -> Array:
     """A lazy array that stands for an input of a model. `build` gives it its name.
 
-    A size is a number, a name that means one size throughout the model, or `None`.
+    Args:
+        shape: One size for each axis. A size is a number, a name that means one size throughout
+            the model, or `None`.
+        dtype: The type of the items: one of ours, its name, or NumPy's.
+
+    >>> ox.argument(shape=("batch", 3), dtype=ox.float32)
+    array(lazy, shape=(batch, 3), dtype=float32)
     """
+    if shape is None or isinstance(shape, str | int):
+        raise TypeError(
+            "argument: a shape is a tuple with a number, a name or None for each axis; "
+            f"for a vector, write shape=({shape!r},)"
+        )
     caller = sys._getframe(1)
     return graph.argument(shape, dtype, f"{caller.f_code.co_filename}:{caller.f_lineno}")
 
@@ -43,13 +54,25 @@ def build(
 ) -> "onnx.ModelProto":
     """The model that computes `outputs` from `inputs`, with their names and in their order.
 
-    `drop_unused` leaves out the inputs that no output depends on. The opset is 21 by default.
-    Fast math assumes finite floats, and integers that neither overflow nor divide by zero.
-    With `path`, the model is also saved there. One of 2 GiB or more needs that: its weights go to
-    `path.data`, and it is returned without them loaded.
+    Args:
+        inputs: The arrays that `argument` made, by name.
+        outputs: The results, by name.
+        drop_unused: Leaves out the inputs that no output depends on.
+        input_prefix: Goes before each input's name.
+        output_prefix: Goes before each output's name.
+        opset: The version of ONNX's operators, by default 21.
+        math: `"fast"` assumes finite floats, and integers that neither overflow nor divide by zero.
+        metadata: Texts to store in the model.
+        path: Where to save the model too. One of 2 GiB or more needs that: its weights go to
+            `path.data`, and it is returned without them loaded.
 
     Raises `ValueError` if a name is empty or used twice, an input is not an `argument`, or an
     output depends on an argument that is not among the inputs.
+
+    >>> x = ox.argument(shape=("N",), dtype=ox.float32)
+    >>> model = ox.build({"x": x}, {"y": ox.exp(x)})
+    >>> [node.op_type for node in model.graph.node]
+    ['Exp']
     """
     import onnx  # It is slow to import, and tracing does not need it.
 

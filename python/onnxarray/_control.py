@@ -20,6 +20,10 @@ def cond(pred: Array | bool, if_true: Callable[[], Any], if_false: Callable[[], 
     them. Only the branch that is taken is computed, so `pred` can guard a bad index.
 
     Raises `TypeError` if the branches differ in structure or dtype, and `ValueError` if in rank.
+
+    >>> x = ox.asarray([1, -2])
+    >>> ox.cond(ox.sum(x) > 0, lambda: x, lambda: -x)
+    array([-1,  2], dtype=int64)
     """
     layout = _Layout("cond", "the true branch", "the false branch")
     return layout.pack(
@@ -32,10 +36,13 @@ def cond(pred: Array | bool, if_true: Callable[[], Any], if_false: Callable[[], 
 def while_loop(condition: Callable[[Any], Array], body: Callable[[Any], Any], initial: Any) -> Any:
     """Replaces a state by `body(state)` for as long as `condition(state)` holds: ONNX's `Loop`.
 
-    The state is an array or a tuple of them. `body` is called with lazy arrays: once, and again
-    with a size unknown if it changes that size.
+    The state starts as `initial`, an array or a tuple of them. `body` is called with lazy arrays:
+    once, and again with a size unknown if it changes that size.
 
     Raises `TypeError` if it changes the state's structure or a dtype, and `ValueError` if a rank.
+
+    >>> ox.while_loop(lambda n: n < 100, lambda n: n * 2, ox.asarray(1))
+    array(128, dtype=int64)
     """
     state = _Layout("while_loop", *_STATES)
     return state.pack(
@@ -48,13 +55,16 @@ def while_loop(condition: Callable[[Any], Array], body: Callable[[Any], Any], in
 
 
 def scan(body: Callable[[Any, Any], tuple[Any, Any]], initial: Any, xs: Any) -> tuple[Any, Any]:
-    """Carries a state along the first axis of `xs`: ONNX's `Scan`.
+    """Carries a state from `initial` along the first axis of `xs`: ONNX's `Scan`.
 
     `body(state, x)` returns the next state and a `y`; `scan` returns the last state and the `y`s
     stacked. Each of these is an array, a tuple of them or `None`. `body` is called as in
     `while_loop`.
 
     Raises as `while_loop` does, and `ValueError` if the arrays of `xs` differ in length.
+
+    >>> ox.scan(lambda total, x: (total + x, total), ox.asarray(0), ox.asarray([1, 2, 3]))
+    (array(6, dtype=int64), array([0, 1, 3], dtype=int64))
     """
     state, x, y = (_Layout("scan", *_STATES) for _ in range(3))
     first = state.unpack(initial)

@@ -23,7 +23,14 @@ def asarray(
 ) -> Array:
     """An array from an array, a scalar, nested sequences, NumPy's or pandas' data, or a buffer.
 
-    Data from elsewhere is always copied, so `copy=False` raises `ValueError` for it.
+    Args:
+        obj: The data.
+        dtype: The type of the items, by default the data's own.
+        device: The one device, or `None`.
+        copy: Data from elsewhere is always copied, so `False` raises `ValueError` for it.
+
+    >>> ox.asarray([1, 2], dtype=ox.float32)
+    array([1., 2.], dtype=float32)
     """
     check_device(device)
     wanted = None if dtype is None else to_dtype(dtype)

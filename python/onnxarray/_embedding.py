@@ -107,6 +107,11 @@ def inline(model: "onnx.ModelProto | bytes | str | os.PathLike[str]") -> Inlined
 
     Raises `ValueError` if the model is malformed, an operator cannot be upgraded, or an input or
     output is not a tensor.
+
+    >>> x = ox.argument(shape=("N",), dtype=ox.int64)
+    >>> double = ox.inline(ox.build({"x": x}, {"y": x * 2}))
+    >>> double(x=ox.asarray([1, 2]))["y"] + 1
+    array([3, 5], dtype=int64)
     """
     return InlinedModel(model)
 

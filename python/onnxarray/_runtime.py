@@ -34,14 +34,40 @@ def runtime_info() -> RuntimeInfo:
     return RuntimeInfo(*graph.runtime_info())
 
 
+class _File:
+    """A model's file, which is read again only if its session is pickled."""
+
+    def __init__(self, path: Any) -> None:
+        self.path = Path(path).resolve()
+        self.modified = self.path.stat().st_mtime_ns
+
+    def __bytes__(self) -> bytes:
+        import onnx  # It is slow to import, and running does not need it.
+
+        if self.path.stat().st_mtime_ns != self.modified:
+            raise ValueError(
+                f"cannot pickle the session: {self.path} has changed since it was loaded"
+            )
+        return bytes(onnx.load(self.path, format="protobuf").SerializeToString())
+
+
 class Session:
     """A model that is loaded into ONNX Runtime. Threads may share it, and run it at the same time.
 
-    `threads=0` means the threads that the whole process shares. `providers` names execution
-    providers, most preferred first; the CPU runs what they leave.
+    It takes and returns whole arrays where the model's metadata gives their dtypes. Its pickle
+    holds the model and the options.
 
-    It takes and returns whole arrays where the model's metadata gives their dtypes. List your own
-    in `dtypes`; an output of a dtype that it does not know comes tensor by tensor.
+    Args:
+        model: An `onnx.ModelProto`, its bytes, or its path.
+        optimize: Whether ONNX Runtime rewrites the graph for speed.
+        threads: How many threads one run uses. 0 means those that the whole process shares.
+        providers: Execution providers, most preferred first; the CPU runs what they leave.
+        dtypes: Your own dtypes. An output of a dtype that it does not know comes tensor by tensor.
+
+    >>> x = ox.argument(shape=("N",), dtype=ox.int64)
+    >>> session = ox.Session(ox.build({"x": x}, {"y": x * 2}))
+    >>> session.run({"x": [1, 2]})
+    {'y': array([2, 4], dtype=int64)}
     """
 
     def __init__(
@@ -53,8 +79,17 @@ class Session:
         providers: Sequence[str] = (),
         dtypes: Sequence[DType] = (),
     ) -> None:
+        if hasattr(model, "SerializeToString"):
+            model = model.SerializeToString()
         self._session = graph.Session(model, optimize, threads, providers, dtypes)
         self._tensors = dict(self._session.tensors)
+        self._model = model if isinstance(model, bytes) else _File(model)
+        self._options = {
+            "optimize": optimize,
+            "threads": threads,
+            "providers": tuple(providers),
+            "dtypes": tuple(dtypes),
+        }
 
     def run(self, inputs: Mapping[str, object] | Table) -> dict[str, Array]:
         """All outputs by name, from inputs that are values or anything that `asarray` takes.
@@ -88,6 +123,12 @@ class Session:
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"input {name!r}: {error}") from error
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"model": bytes(self._model), **self._options}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Session.__init__(self, **state)
 
     def __repr__(self) -> str:
         return repr(self._session)
