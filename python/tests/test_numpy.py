@@ -1,5 +1,7 @@
 """NumPy's own calls on lazy arrays, exported with symbolic sizes and compared with NumPy."""
 
+import operator
+
 import numpy as np
 import onnxarray as ox
 import pytest
@@ -58,6 +60,18 @@ np.linalg.svd(s, compute_uv=False); abs(np.linalg.qr(s, "r")); np.linalg.matrix_
 np.linalg.lstsq(np.vstack([s, w]), [1, 2, 3, 4]); np.linalg.multi_dot([x, s, w])
 np.linalg.matrix_power(s, 2); np.fft.fft(x); np.fft.rfft(i); np.fft.irfft(x, 4); np.fft.fft2(x)
 np.fft.ifft(f, norm="ortho"); np.fft.fftshift(x, 0)
+np.add(f, np.float64(1)); np.zeros_like(x, order="F"); np.array_equal(x, g); np.array_equal(v, v[:1])
+(np.add.at(x, (i * 0, i), v), x)[1]; (np.subtract.at(s, i, 1), s)[1]; (np.maximum.at(s, i, x), s)[1]
+(np.put(s, [0, 4, 5], v), s)[1]; (np.putmask(x, b, [1, 2]), x)[1]; np.resize(v, (2, 2)); np.rot90(x, 3)
+np.piecewise(x, [x < 0, x > 1], [np.negative, 5, np.exp]); np.select([b, x > 0], [x, 1], -1)
+np.nan_to_num(g, nan=2); (np.nan_to_num(g, copy=False), g)[1]; np.unravel_index(i * 2, (2, 3))
+np.setdiff1d(i, [1]); np.intersect1d(i, [1, 2]); np.union1d(i, [7]); np.sinc(i / 2)
+np.median(x, axis=0); np.quantile(f, 0.3); np.percentile(x, [10, 50], axis=1); np.percentile(f, 30)
+np.nanpercentile(g, 25, 0, method="lower"); np.nanmean(g, 0); np.nanstd(g, axis=1); np.nansum(g)
+np.nanmax(g, 0, keepdims=True); np.nanmedian(g); np.nancumsum(g, 0); np.digitize(x, [-1, 0, 1])
+np.interp(x, [0, 1], [2, 5]); np.bincount(i, weights=v, minlength=3); np.histogram(x, 4)
+np.cov(np.vstack([x, w]).T); np.corrcoef(x, -x); np.polyval([1, 2, 3], x); np.polyfit(w, s, 1); np.convolve(v, w, "same")
+np.correlate(v, w); np.correlate(v, w, "full"); np.lib.stride_tricks.sliding_window_view(x, 2, 1)
 x.mean(); x.std(0, ddof=0); x.var(axis=1, keepdims=True); x.sum(axis=1, dtype=np.float32); v.max()
 x.reshape(-1, 1); x.reshape((3, -1)); x.ravel(); x.flatten(); x.transpose(); x.transpose(1, 0)
 x.argmax(1); x.argsort(); x.clip(0); x.clip(max=1); x.round(1); x.cumsum(0); x.dot(w); x.take(0, 1)
@@ -109,3 +123,61 @@ def each(calls):
 @each(CALLS)
 def test_an_exported_call_gives_what_numpy_does(call):
     check_export(call, {"np": np})
+
+
+LAZY = ox.argument(shape=("N",), dtype=ox.float64)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: np.unwrap(LAZY), "no counterpart of numpy.unwrap"),
+        (lambda: np.linalg.tensorinv(LAZY), "numpy.linalg.tensorinv"),
+        (lambda: np.frexp(LAZY), "ufunc frexp"),
+        (lambda: np.add.reduceat(LAZY, [0]), "add.reduceat"),
+        (lambda: np.unique(LAZY, axis=0), "numpy.unique.*axis"),
+        (lambda: np.ravel(LAZY, "K"), "order='K'"),
+        (lambda: np.exp(LAZY, signature="d->d"), "exp with signature"),
+        (lambda: np.add(W, LAZY, out=W), "cannot hold lazy items"),
+        (lambda: np.add.at(W, [0], LAZY), "cannot hold lazy items"),
+        (lambda: np.copyto(W, LAZY), "cannot hold lazy items"),
+        (lambda: np.put(W, [0], LAZY), "cannot hold lazy items"),
+        (lambda: np.exp(LAZY, out=LAZY.astype(int)), "float64 does not cast to int64"),
+        (lambda: iter(LAZY), "unknown while tracing"),
+    ],
+)
+def test_a_call_that_cannot_be_met_is_named(call, message):
+    with pytest.raises(TypeError, match=message):
+        call()
+
+
+@each("np.exp(x); np.add(w, x); np.reshape(x, -1); np.unwrap(x); np.stack(x); np.mean(x, 0)")
+def test_a_call_on_values_is_numpys_own(call):
+    names = {"np": np, "w": W}
+    result = eval(call, names | {"x": ox.asarray(data(2)["x"])})
+    assert type(result) is np.ndarray
+    assert_array_equal(result, eval(call, names | data(2)), strict=True)
+
+
+@pytest.mark.parametrize("left", [W, np.float32(2), np.ma.masked_array(W)], ids=type)
+@pytest.mark.parametrize("right", [ox.asarray(W), ox.asarray(W).lazy()], ids=["value", "lazy"])
+def test_an_operator_gives_our_array_and_leaves_numpys_alone(left, right):
+    assert isinstance(left * right, ox.Array) and isinstance(operator.sub(left, right), ox.Array)
+    if not np.ma.isMaskedArray(left):
+        left += right
+        assert isinstance(left, ox.Array)
+    assert_array_equal(W, [0.5, -1, 2])
+
+
+def test_a_value_can_be_written_to():
+    x = ox.asarray([1.0, 4.0])
+    assert np.sqrt(x, out=x) is x
+    np.add.at(x, [0, 0], 1)
+    assert x.tolist() == [3, 2] and x.item(1) == 2 and x[:1].item() == 3
+
+
+def test_numpy_reads_our_dtypes():
+    dtypes = [ox.bool, ox.int8, ox.uint8, ox.float32, ox.complex64, ox.utf8, ox.nint8]
+    assert "".join(dtype.kind for dtype in dtypes) == "biufcUi"
+    assert np.issubdtype(ox.float32, np.floating) and np.dtype(ox.int8) == np.int8
+    assert ox.nint8 != np.dtype(np.int8)

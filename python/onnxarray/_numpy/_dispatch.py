@@ -1,6 +1,6 @@
 """The protocols through which NumPy hands its calls to us.
 
-A call on values is NumPy's own, with NumPy's result. It is ours if an array is lazy, or is written to.
+A call is ours if one of our arrays is lazy or is written to. Any other is NumPy's own, on copies.
 """
 
 import sys
@@ -14,9 +14,9 @@ from .._native.array import Array
 from . import _ufuncs
 from ._table import Function, call
 
-# They read no item, or give the kind of array that they got.
-_ALWAYS_OURS = {"flip", "iscomplexobj", "isrealobj", "ndim", "shape", "size", "take_along_axis"}
-_WRITERS = {"copyto", "fill_diagonal", "put_along_axis"}
+# NumPy's code for these reads no item, or gives the kind of array that it got.
+_FOR_ANY_ARRAY = {"diff", "flip", "ndim", "shape", "size", "take_along_axis", "trim_zeros"}
+_WRITERS = {"copyto", "fill_diagonal", "put", "put_along_axis", "putmask"}
 
 # The method that answers `ndarray + Array` and its kin.
 _REFLECTED: dict[np.ufunc, str] = {
@@ -44,15 +44,13 @@ _REFLECTED: dict[np.ufunc, str] = {
 
 def array_function(x: Array, function: Function, types: Any, arguments: Any, options: Any) -> Any:
     name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
-    # `x` is not among the arguments if it came as `like`.
-    is_like = not any(x is each for each in _arrays([arguments, options]))
-    if name in _WRITERS and arguments and not isinstance(arguments[0], Array):
-        if _is_ours(arguments, options):
-            raise TypeError(f"numpy.{name}: NumPy's array cannot hold lazy items; use `asarray`")
-    elif name in _WRITERS or name in _ALWAYS_OURS or is_like or _is_ours(arguments, options):
+    # This is the function without its dispatch. Those that were given `x` as `like` have none.
+    plain = getattr(function, "_implementation", None)
+    is_written = name in _WRITERS and arguments and isinstance(arguments[0], Array)
+    if plain is None or is_written or _is_ours(arguments, options):
         return call(name, *arguments, **options)
-    # Its dispatch is skipped, since it would find arrays again in containers that we do not know.
-    plain = getattr(function, "_implementation", function)
+    if name in _FOR_ANY_ARRAY:
+        return plain(*arguments, **options)
     return plain(*_in_numpy(arguments), **_in_numpy(options))
 
 

@@ -16,6 +16,7 @@ from ._table import (
     at_least,
     axes_of,
     cast,
+    check_writable,
     choice,
     entry,
     inexact,
@@ -72,7 +73,8 @@ def _transpose(a: Any, axes: Any = None) -> Any:
 
 @entry
 def _reshape(a: Any, shape: Any, order: str = "C", *, copy: Any = None) -> Any:
-    if order != "F":
+    choice("reshape", "order", order, "C", "F")
+    if order == "C":
         return ox.reshape(a, shape)
     return _transpose(ox.reshape(_transpose(a), shape if np.ndim(shape) == 0 else shape[::-1]))
 
@@ -227,17 +229,92 @@ def _copyto(dst: Any, src: Any, casting: str = "same_kind", where: Any = True) -
 
 
 @entry
-def _put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
-    key = list(_ix_(*map(ox.arange, sizes(arr))))
-    key[axis] = indices
-    arr[tuple(key)] = cast(ox.asarray(values), arr.dtype)
+def _put(target: Any, /, ind: Any, v: Any) -> None:
+    check_writable("put", target)
+    items, positions = ravel(target), ravel(ox.asarray(ind))
+    items[positions] = cast(_resize(v, sizes(positions)), target.dtype)
+    target[...] = ox.reshape(items, sizes(target))
 
 
 @entry
-def _fill_diagonal(a: Any, val: Any) -> None:
-    choice("fill_diagonal", "a.ndim", a.ndim, 2)
-    positions = ox.arange(ox.minimum(*a.dynamic_shape))
-    a[positions, positions] = cast(ox.asarray(val), a.dtype)
+def _putmask(target: Any, /, mask: Any, values: Any) -> None:
+    check_writable("putmask", target)
+    values = _resize(ox.asarray(values, dtype=target.dtype), sizes(target))
+    store("putmask", values, target, ox.reshape(ox.asarray(mask), sizes(target)))
+
+
+@entry
+def _resize(a: Any, new_shape: Any) -> Any:
+    count = ox.zeros(new_shape, dtype=ox.bool).dynamic_size
+    return ox.reshape(_take(a, ox.arange(count), mode="wrap"), new_shape)
+
+
+@entry
+def _put_along_axis(target: Any, /, indices: Any, values: Any, axis: int) -> None:
+    check_writable("put_along_axis", target)
+    key = list(_ix_(*map(ox.arange, sizes(target))))
+    key[axis] = indices
+    target[tuple(key)] = ox.asarray(values, dtype=target.dtype)
+
+
+@entry
+def _fill_diagonal(target: Any, /, val: Any) -> None:
+    check_writable("fill_diagonal", target)
+    choice("fill_diagonal", "a.ndim", target.ndim, 2)
+    positions = ox.arange(ox.min(target.dynamic_shape))
+    target[positions, positions] = ox.asarray(val, dtype=target.dtype)
+
+
+@entry
+def _array_equal(a1: Any, a2: Any) -> Any:
+    a, b = ox.asarray(a1), ox.asarray(a2)
+    if a.ndim != b.ndim:
+        return ox.asarray(False)
+    common = slice(ox.minimum(a.dynamic_size, b.dynamic_size))
+    return ox.all(a.dynamic_shape == b.dynamic_shape) & ox.all(ravel(a)[common] == ravel(b)[common])
+
+
+@entry
+def _piecewise(x: Any, condlist: Any, funclist: Any) -> Any:
+    masks = list(map(truth, condlist if isinstance(condlist, list | tuple) else [condlist]))
+    if len(funclist) > len(masks):
+        masks.append(~functools.reduce(ox.logical_or, masks))
+    result = ox.zeros_like(x)
+    for mask, piece in zip(masks, funclist, strict=True):
+        result[mask] = ox.asarray(piece(x[mask]) if callable(piece) else piece, dtype=x.dtype)
+    return result
+
+
+@entry
+def _nan_to_num(
+    x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> Any:
+    result = ox.extra.nan_to_num(x, nan=nan, posinf=posinf, neginf=neginf)
+    return store("nan_to_num", result, None if copy else x)
+
+
+@entry
+def _rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
+    for _ in range(k % 4):
+        m = _swapaxes(ox.flip(m, axis=axes[1]), *axes)
+    return m
+
+
+@entry
+def _unravel_index(indices: Any, shape: Any) -> Any:
+    positions = []
+    for size in reversed(shape):
+        positions.append(indices % size)
+        indices = indices // size
+    return tuple(reversed(positions))
+
+
+def _sifting(invert: bool) -> Function:
+    def sift(ar1: Any, ar2: Any) -> Any:
+        values = _unique(ox.asarray(ar1))
+        return values[ox.isin(values, ox.asarray(ar2), invert=invert)]
+
+    return sift
 
 
 @entry
@@ -287,7 +364,7 @@ def _as_it_is(a: Any, dtype: Any = None, *, copy: Any = None) -> Any:
     return ox.asarray(a, dtype=dtype, copy=copy or None)
 
 
-_SAME = """arange astype broadcast_arrays empty eye linspace matrix_transpose meshgrid ones result_type
+_SAME = """arange astype broadcast_arrays empty eye matrix_transpose meshgrid ones result_type
 unique_all unique_counts unique_inverse unique_values unstack zeros"""
 
 FUNCTIONS |= {name: getattr(ox, name) for name in _SAME.split()}
@@ -349,12 +426,22 @@ FUNCTIONS |= {
         array, pad_width, mode, constant_values=constant_values
     ),
     "partition": lambda a, kth, axis=-1: _ordering(ox.sort)(a, axis),
-    "ravel": lambda a, order="C": ravel(_transpose(a) if order == "F" else a),
+    "ravel": lambda a, order="C": ravel(a) if order == "C" else _reshape(a, -1, order),
     "real": lambda val: ox.real(val) if val.dtype.kind == "c" else val,
     "repeat": lambda a, repeats, axis=None: ox.repeat(a, operand(repeats), axis=axis),
     "roll": lambda a, shift, axis=None: ox.roll(a, shift, axis=axis),
     "searchsorted": lambda a, v, side="left", sorter=None: ox.searchsorted(
         a, v, side=side, sorter=operand(sorter)
+    ),
+    "select": lambda condlist, choicelist, default=0: ox.extra.select(
+        list(map(ox.asarray, condlist)), choicelist, default
+    ),
+    "setdiff1d": _sifting(invert=True),
+    "intersect1d": _sifting(invert=False),
+    "union1d": lambda ar1, ar2: _unique(ox.concat([ox.asarray(ar1), ox.asarray(ar2)], axis=None)),
+    "sinc": lambda x: ox.where(x == 0, 1, ox.sin(np.pi * x) / (np.pi * x)),
+    "lib.stride_tricks.sliding_window_view": lambda x, window_shape, axis=None: (
+        ox.extra.sliding_window_view(x, window_shape, axis)
     ),
     "shape": lambda a: a.shape,
     "shares_memory": lambda first, second, /: first is second,

@@ -7,7 +7,19 @@ import numpy as np
 
 import onnxarray as ox
 
-from ._table import FUNCTIONS, Function, along, axes_of, cast, entry, inexact, part, truth
+from ._table import (
+    FUNCTIONS,
+    Function,
+    along,
+    axes_of,
+    cast,
+    choice,
+    entry,
+    inexact,
+    lacking,
+    part,
+    truth,
+)
 
 
 def _total(reduce: Function, combine: Function, identity: int) -> Function:
@@ -122,7 +134,7 @@ def _trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
 @entry
 def _gradient(f: Any, spacing: float = 1.0, /, *, axis: Any = None) -> Any:
     if np.ndim(spacing) > 0:
-        raise TypeError("onnxarray has no counterpart of numpy.gradient with coordinates")
+        raise lacking("numpy.gradient with coordinates")
 
     def slope(axis: int) -> Any:
         steps = ox.diff(inexact(f), axis=axis) / spacing
@@ -133,7 +145,45 @@ def _gradient(f: Any, spacing: float = 1.0, /, *, axis: Any = None) -> Any:
     return slopes[0] if len(slopes) == 1 else slopes
 
 
+def _percentile(quantile: Function) -> Function:
+    return lambda a, q, axis=None, *, method="linear", keepdims=False: quantile(
+        a,
+        (q if isinstance(q, int | float) else ox.asarray(q)) / 100,
+        axis,
+        method=method,
+        keepdims=keepdims,
+    )
+
+
+@entry
+def _corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
+    covariance = ox.extra.cov(x, y, rowvar)
+    if covariance.ndim == 0:
+        return covariance / covariance
+    deviations = ox.sqrt(ox.linalg.diagonal(covariance))
+    return ox.clip(covariance / deviations[:, None] / deviations, -1, 1)
+
+
+@entry
+def _correlate(a: Any, v: Any, mode: Any = "valid") -> Any:
+    choice("correlate", "mode", mode, "valid", "full")
+    return ox.extra.convolve(a, ox.flip(v.conj()), mode)
+
+
+@entry
+def _polyfit(x: Any, y: Any, deg: int) -> Any:
+    powers = FUNCTIONS["vander"](inexact(x), deg + 1)
+    scale = ox.linalg.vector_norm(powers, axis=0)
+    return (ox.linalg.pinv(powers / scale) / scale[:, None]) @ y
+
+
+_IN_EXTRA = """bincount convolve cov digitize histogram interp median nanargmax nanargmin nancumprod
+nancumsum nanmax nanmean nanmedian nanmin nanprod nanquantile nanstd nansum nanvar polyval quantile"""
+
 FUNCTIONS |= {
+    **{name: getattr(ox.extra, name) for name in _IN_EXTRA.split()},
+    "nanpercentile": _percentile(ox.extra.nanquantile),
+    "percentile": _percentile(ox.extra.quantile),
     **dict.fromkeys(["max", "amax"], _extreme(ox.max)),
     **dict.fromkeys(["min", "amin"], _extreme(ox.min)),
     "all": lambda a, axis=None, *, keepdims=False, where=True: ox.all(

@@ -26,7 +26,16 @@ FUNCTIONS: dict[str, Function] = {}
 _ARRAYS = {"a", "arr", "array", "ary", "b", "condition", "indices", "m", "v", "weights", "x", "y"}
 _SEQUENCES = {"arrays", "tup"}
 # They choose an algorithm or a layout in memory, which no result shows.
-_HINTS = {"device", "kind", "optimize", "overwrite_input", "stable", "subok", "assume_unique"}
+HINTS = {
+    "assume_unique",
+    "device",
+    "kind",
+    "optimize",
+    "order",
+    "overwrite_input",
+    "stable",
+    "subok",
+}
 _UNSET: Any = vars(np)["_NoValue"]
 
 _signature = functools.cache(inspect.signature)
@@ -46,7 +55,11 @@ def call(name: str, /, *arguments: Any, out: Any = None, **options: Any) -> Any:
     if name not in FUNCTIONS:
         raise lacking(f"numpy.{name}")
     signature = _signature(FUNCTIONS[name])
-    options = {key: value for key, value in options.items() if not is_idle(key, value)}
+    options = {
+        key: value
+        for key, value in options.items()
+        if value is not _UNSET and (key not in HINTS or key in signature.parameters)
+    }
     try:
         bound = signature.bind(*arguments, **options)
     except TypeError as error:
@@ -59,17 +72,19 @@ def call(name: str, /, *arguments: Any, out: Any = None, **options: Any) -> Any:
     return store(name, FUNCTIONS[name](*bound.args, **bound.kwargs), out)
 
 
-def is_idle(key: str, value: Any) -> bool:
-    """Whether a keyword argument makes no difference."""
-    return key in _HINTS or value is _UNSET or (key == "order" and value in (None, "C", "K", "A"))
+def check_writable(name: str, x: Any) -> None:
+    if not isinstance(x, Array):
+        raise TypeError(
+            f"{name}: NumPy's array cannot hold lazy items; make the array to write to with "
+            "`np.zeros_like(x)`, `np.zeros(shape, like=x)` or onnxarray's `asarray`"
+        )
 
 
 def store(name: str, result: Any, out: Any, where: Any = True, casting: Any = "same_kind") -> Any:
     """The result, by way of `out` if there is one."""
     if out is None:
         return result
-    if not isinstance(out, Array):
-        raise TypeError(f"{name}: NumPy's array in `out` cannot hold a lazy result; use the result")
+    check_writable(name, out)
     theirs = result.dtype.unwrap_numpy(), out.dtype.unwrap_numpy()
     if not np.can_cast(*theirs, casting):
         raise TypeError(f"{name}: {result.dtype} does not cast to {out.dtype} as {casting!r}")
@@ -85,7 +100,8 @@ def choice(call: str, key: str, value: Any, *offered: Any) -> None:
 
 def operand(x: Any) -> Any:
     """An array, but for `None` and for Python's scalars, which stay weakly typed."""
-    return x if x is None or isinstance(x, int | float | complex | str) else ox.asarray(x)
+    is_weak = isinstance(x, int | float | complex | str) and not isinstance(x, np.generic)
+    return x if x is None or is_weak else ox.asarray(x)
 
 
 def cast(x: Any, dtype: Any) -> Any:

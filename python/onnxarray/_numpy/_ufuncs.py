@@ -8,7 +8,19 @@ import numpy as np
 import onnxarray as ox
 
 from .._native.array import Array
-from ._table import Function, call, cast, is_idle, lacking, operand, sizes, store, truth
+from ._table import (
+    HINTS,
+    Function,
+    call,
+    cast,
+    check_writable,
+    lacking,
+    operand,
+    ravel,
+    sizes,
+    store,
+    truth,
+)
 
 _SAME = """add bitwise_and bitwise_or bitwise_xor ceil copysign cos cosh divide equal exp expm1 floor
 floor_divide greater greater_equal hypot isfinite isinf isnan less less_equal log log10 log1p log2
@@ -67,9 +79,9 @@ UFUNCS: dict[str, Function] = {
     "vecmat": lambda x, y: (ox.conj(x)[..., None, :] @ y)[..., 0, :],
 }
 _ON_BOOLEANS: dict[str, Function] = {
-    **dict.fromkeys(["add", "maximum", "fmax"], ox.logical_or),
-    **dict.fromkeys(["multiply", "minimum", "fmin"], ox.logical_and),
-    **dict.fromkeys(["absolute", "ceil", "floor", "trunc"], Array.copy),
+    **{name: UFUNCS["logical_or"] for name in ("add", "maximum", "fmax")},
+    **{name: UFUNCS["logical_and"] for name in ("multiply", "minimum", "fmin")},
+    **{name: lambda x: x.copy() for name in ("absolute", "ceil", "floor", "trunc")},
     "matmul": lambda x, y: cast(x, ox.int64) @ cast(y, ox.int64) > 0,
 }
 _REDUCTIONS = {
@@ -85,7 +97,7 @@ _ACCUMULATIONS = {"add": "cumsum", "multiply": "cumprod"}
 
 def apply(ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
     name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
-    options = {key: value for key, value in options.items() if not is_idle(key, value)}
+    options = {key: value for key, value in options.items() if key not in HINTS}
     function, offered = _METHODS.get(method, (None, ""))
     if function is None or ufunc.__name__ not in UFUNCS:
         raise lacking(f"the ufunc {name}")
@@ -116,11 +128,7 @@ def _elementwise(
     )
     if loop[0].kind == "b":
         function = _ON_BOOLEANS.get(ufunc.__name__, function)
-    return function(*map(_as_dtype, operands, loop), **options)
-
-
-def _as_dtype(x: Any, dtype: np.dtype[Any]) -> Array:
-    return ox.asarray(x, dtype=dtype)
+    return function(*(ox.asarray(x, dtype=loop[i]) for i, x in enumerate(operands)), **options)
 
 
 def _loop_type(x: Any) -> Any:
@@ -170,9 +178,31 @@ def _accumulate(ufunc: np.ufunc, x: Any, axis: int = 0, dtype: Any = None) -> An
     return ox.moveaxis(ox.scan(step, start, x)[1], 0, axis)
 
 
+def _at(ufunc: np.ufunc, x: Any, key: Any, values: Any = None) -> None:
+    name = f"{ufunc.__name__}.at"
+    check_writable(name, x)
+    items = ravel(x)
+    everywhere = ox.arange(sizes(items)[0])
+    positions = ox.reshape(everywhere, sizes(x))[key]
+    if ufunc not in (np.add, np.subtract, np.maximum, np.minimum):
+        raise lacking(f"the ufunc {name}")
+    values = ox.asarray(values, dtype=ox.result_type(x, operand(values)))
+    items, values = cast(items, values.dtype), ravel(ox.broadcast_to(values, sizes(positions)))
+    if ufunc in (np.add, np.subtract):
+        items = ox.extra.scatter_add(
+            items, ravel(positions), values if ufunc is np.add else -values
+        )
+    else:
+        extreme = ox.extra.segment_max if ufunc is np.maximum else ox.extra.segment_min
+        segments = ox.concat([everywhere, ravel(positions)])
+        items = extreme(ox.concat([items, values]), segments, sizes(items)[0])
+    store(name, ox.reshape(items, sizes(x)), x)
+
+
 _METHODS: dict[str, tuple[Function, str]] = {
     "__call__": (_elementwise, "casting dtype where"),
     "outer": (_outer, "casting dtype where"),
     "reduce": (_reduce, "axis dtype initial keepdims where"),
     "accumulate": (_accumulate, "axis dtype"),
+    "at": (_at, ""),
 }
