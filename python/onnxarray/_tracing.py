@@ -34,11 +34,18 @@ def trace_with_stand_ins(
     """Calls `function` on lazy arrays, with an `int` in place of each `None` in a `shape`.
 
     Array functions read such an `int` as the symbolic size. To be sure that its number decides
-    nothing, `function` is also traced with other numbers, and run on sample values. `sample` gives
-    one value for each argument; by default they are random. The result is an array, or a tuple,
-    list or dict of arrays.
+    nothing, `function` is also traced with other numbers, and run on sample values.
+
+    Args:
+        function: Returns an array, or a tuple, list or dict of arrays.
+        arguments: The lazy arrays to call it with.
+        sample: One value for each argument. By default they are random.
 
     Raises `ValueError` if the graph depends on the numbers, or its model disagrees with `function`.
+
+    >>> x = ox.argument(shape=("N", 2, 3), dtype=ox.float32)
+    >>> ox.trace_with_stand_ins(lambda x: x.reshape(x.shape[0], 6), x)
+    array(lazy, shape=(N, 6), dtype=float32)
     """
 
     def on_values(*data: NDArray[Any]) -> object:

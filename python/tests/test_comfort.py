@@ -10,6 +10,7 @@ import onnx
 import onnxarray as ox
 import pytest
 
+ENTRY_POINTS = "argument asarray build Session cond scan while_loop inline trace_with_stand_ins"
 X = ox.argument(shape=("N",), dtype=ox.float64)
 
 
@@ -20,7 +21,7 @@ def test_help_shows_the_entry_points():
 
 @pytest.mark.parametrize(
     "documented",
-    [ox, ox.argument, ox.asarray, ox.build, ox.Session, ox.cond, ox.scan, ox.while_loop, ox.inline],
+    [ox, *(getattr(ox, name) for name in ENTRY_POINTS.split())],
     ids=lambda documented: documented.__name__,
 )
 def test_a_docstring_names_each_argument_and_its_example_runs(documented):

@@ -5,7 +5,7 @@ import operator
 import numpy as np
 import onnxarray as ox
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 # `x` is (N, 3), `g` the same with gaps, `f` in float32, `v` (N,), `i` (N,) of integers from 0 to 2,
 # `b` (N, 3) of booleans, `s` a positive definite (3, 3), and `w` NumPy's own (3,).
