@@ -105,7 +105,8 @@ def test_the_manual_covers_every_estimator_that_declares_support():
         except (TypeError, AttributeError):  # It wraps another estimator, and sets no such tag.
             continue
     assert len(declaring) > 15
-    assert not declaring - SUPPORTED.keys() - UNSUPPORTED.keys()
+    # It takes labels and not rows, and is tested with the frames.
+    assert declaring - SUPPORTED.keys() - UNSUPPORTED.keys() == {"LabelEncoder"}
 
 
 @pytest.mark.parametrize("name", SUPPORTED)
@@ -120,7 +121,7 @@ def test_what_the_manual_calls_supported(name):
 
 
 def test_what_the_manual_calls_unsupported():
-    assert UNSUPPORTED.keys() == {"CalibratedClassifierCV", "LabelEncoder"}
+    assert UNSUPPORTED.keys() == {"CalibratedClassifierCV"}
     with pytest.raises(TypeError, match="cannot export CalibratedClassifierCV.predict"):
         export(example("CalibratedClassifierCV").fit(X, Y), rows())
 

@@ -1,6 +1,8 @@
 """Pipelines on frames, and transformers, against scikit-learn's own results."""
 
 import doctest
+import runpy
+from pathlib import Path
 
 import dask.dataframe
 import numpy as np
@@ -10,17 +12,19 @@ import onnxarray.dask
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from onnxarray.sklearn import _export, _registry, call, export, refuse, register
 from scipy import sparse
 from sklearn import preprocessing as pre
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.cluster import FeatureAgglomeration
 from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.decomposition import TruncatedSVD
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.impute import IterativeImputer, KNNImputer, MissingIndicator, SimpleImputer
+from sklearn.kernel_approximation import SkewedChi2Sampler
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline, make_union
@@ -168,6 +172,15 @@ def test_unknown_missing_and_infrequent_categories(encoder):
     check(make_column_transformer((encoder, ["town", "kind", "rooms", "grade", "owns"])))
 
 
+@pytest.mark.parametrize(
+    ("kind", "rows"), [(pre.OrdinalEncoder, [["a"], ["b"]]), (CountVectorizer, ["aa bb"])]
+)
+def test_an_argument_is_checked_on_known_text(kind, rows):
+    fitted, x = kind().fit(rows), ox.argument(shape=("N", *np.shape(rows)[1:]), dtype=ox.utf8)
+    result = ox.Session(export(fitted, x, "transform")).run({"X": rows})["transform"]
+    assert_array_equal(result, sparse.csr_array(fitted.transform(rows)).toarray())
+
+
 def test_the_model_fails_where_an_encoder_raises():
     session = ox.Session(export(pre.OneHotEncoder().fit(TRAIN[["town"]]), TRAIN, "transform"))
     assert session.run(TRAIN)["transform"].shape == (60, 5)
@@ -191,12 +204,28 @@ def test_the_model_fails_where_an_encoder_raises():
         (pre.SplineTransformer(9, 2, knots="quantile", include_bias=False), ["rooms"]),
         (pre.PowerTransformer("box-cox"), NUMBERS),
         (make_pipeline(pre.StandardScaler(), pre.PowerTransformer()), NUMBERS),
+        (FeatureAgglomeration(), ["income", "rooms", "owns"]),
+        (SkewedChi2Sampler(n_components=3), ["income", "rooms"]),
         (make_union(SelectKBest(k=1), "passthrough"), ["income", "rooms"]),
     ],
     ids=repr,
 )
 def test_numbers(transformer, columns):
     check(transformer, train=TRAIN[columns], test=TEST[columns])
+
+
+@pytest.mark.parametrize("kind", [pre.PowerTransformer])
+def test_inverses(kind):
+    scaled = (TRAIN[NUMBERS] - 30) / 100
+    check(kind(), "inverse_transform", scaled, scaled * 1.5)
+
+
+@pytest.mark.parametrize("kind", [pre.LabelEncoder, pre.LabelBinarizer])
+@pytest.mark.parametrize("labels", [["no", "yes", "no"], [3, 7, 5]])
+def test_labels(kind, labels):
+    fitted = kind().fit(labels)
+    session = ox.Session(export(fitted, pd.Series(labels), "transform"))
+    assert_array_equal(session.run({"X": labels})["transform"], fitted.transform(labels))
 
 
 def test_named_columns_pass_through_two_column_transformers():
@@ -312,3 +341,9 @@ def test_the_docstrings(module, monkeypatch):
     )
     result = doctest.testmod(module)
     assert result.attempted and not result.failed
+
+
+def test_the_example():
+    example = runpy.run_path(Path(__file__).parents[2] / "examples" / "penguins.py")
+    assert example["test"][["Sex", "Comments"]].isna().any().all()
+    assert_allclose(example["scored"], example["pipeline"].predict_proba(example["test"]), 1e-6)

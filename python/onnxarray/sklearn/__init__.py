@@ -4,6 +4,7 @@
 from . import _adapters as _adapters
 from . import _compose as _compose
 from . import _encoders as _encoders
+from . import _features as _features
 from . import _imputers as _imputers
 from . import _linear as _linear
 from . import _numeric as _numeric

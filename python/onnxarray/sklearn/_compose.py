@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
+from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -15,7 +16,9 @@ from ._registry import METHODS, UnsupportedError, register, takes_tables
 from ._tables import Frame, Sparse, dense, height_of, hstack, sparse_hstack
 from ._twin import call, culprit, on_frame_or_array, once, ordinary_code
 
-takes_tables(Pipeline, ColumnTransformer, FeatureUnion, FunctionTransformer, SelectorMixin)
+takes_tables(
+    BaseSearchCV, Pipeline, ColumnTransformer, FeatureUnion, FunctionTransformer, SelectorMixin
+)
 
 
 def _step(name: str, step: Any, method: str, X: Any) -> Any:
@@ -33,7 +36,12 @@ def _pipeline(method: str, pipeline: Any, X: Any) -> Any:
     return X
 
 
+def _best(method: str, search: Any, X: Any) -> Any:
+    return call(search.best_estimator_, method, X)
+
+
 for _method in METHODS:
+    register(BaseSearchCV, _method)(partial(_best, _method))
     register(Pipeline, _method)(partial(_pipeline, _method))
 
 

@@ -24,9 +24,14 @@ def is_same_gap(one: object, other: object) -> bool:
     return one is other or bool(is_scalar_nan(one) and is_scalar_nan(other))
 
 
+def _is_number(item: object) -> bool:
+    return isinstance(item, Real | np.bool_)
+
+
 def positions(encoder: Any, column: Column, categories: NDArray[Any]) -> ox.Array:
     """Where each item is among the categories. One that is not comes after them all."""
     x, unknown = get_data(column.values), len(categories)
+    known: dict[Any, int]
     if column.is_text:
         known = {each: at for at, each in enumerate(categories.tolist()) if isinstance(each, str)}
     elif ox.isdtype(x.dtype, ("bool", "integral", "real floating")):
@@ -35,7 +40,7 @@ def positions(encoder: Any, column: Column, categories: NDArray[Any]) -> ox.Arra
         known = {
             (int(each) if is_whole else float(each) + 0.0): at
             for at, each in enumerate(categories.tolist())
-            if isinstance(each, Real | np.bool_) and (each % 1 == 0 or not is_whole)
+            if _is_number(each) and (each % 1 == 0 or not is_whole)
         }
     else:
         refuse(encoder, f"categories of {x.dtype}")
@@ -107,13 +112,9 @@ def _label_positions(encoder: Any, y: ox.Array) -> ox.Array:
 def _label_indicators(encoder: Any, y: ox.Array) -> ox.Array:
     if y.ndim != 1 or len(encoder.classes_) < 2:
         refuse(encoder, "several labels in a row, or a single class")
+    count = len(encoder.classes_)
+    # Of two classes, only the second has a column.
     is_class = positions(encoder, Column(y), encoder.classes_)[:, None] == np.arange(
-        len(encoder.classes_)
+        int(count == 2), count
     )
-    if len(encoder.classes_) == 2:
-        # With an unknown label among them, scikit-learn gives two columns.
-        return required(
-            ox.where(is_class[:, 1:], encoder.pos_label, ox.asarray(encoder.neg_label)),
-            ~ox.any(is_class, axis=1, keepdims=True),
-        )
     return ox.where(is_class, encoder.pos_label, ox.asarray(encoder.neg_label))

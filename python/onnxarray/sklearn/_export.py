@@ -88,7 +88,7 @@ def export(
         further = fitted_samples(estimator, argument, reference) if needs_rows else ()
     try:
         parts = flatten(trace_checked(function, arguments, reference, given, further))
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, RuntimeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"cannot export {name}: {error}") from error
     names = [method] if len(parts) == 1 else [f"{method}_{index}" for index in range(len(parts))]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -51,6 +52,10 @@ def _fitted_rows(
     """Batches of rows around the fitted means, and on both sides of the fitted thresholds."""
     random = np.random.default_rng(0)
     for earlier, step in _steps(estimator, ()):
+        if hasattr(step, "categories_") or hasattr(step, "vocabulary_"):
+            with suppress(TypeError, ValueError):  # Such as text for an argument of numbers.
+                yield from () if earlier else [_known_items(step, random).astype(dtype)]
+            continue
         is_exact = all(type(each) in _EXACT for each in earlier)
         gaps = _TOUCHING + _CLEAR if is_exact else _CLEAR
         count = np.clip(_MOST_ITEMS // (_ROWS * step.n_features_in_), 1, _TREES)
@@ -85,8 +90,16 @@ def _steps(estimator: Any, earlier: tuple[Any, ...]) -> Iterator[tuple[tuple[Any
             yield from _steps(part, earlier)
     elif hasattr(estimator, "best_estimator_"):
         yield from _steps(estimator.best_estimator_, earlier)
-    elif hasattr(estimator, "n_features_in_"):
+    elif hasattr(estimator, "n_features_in_") or hasattr(estimator, "vocabulary_"):
         yield earlier, estimator
+
+
+def _known_items(step: Any, random: np.random.Generator) -> NDArray[Any]:
+    """Rows of an encoder's categories, or documents of a vectorizer's terms."""
+    if hasattr(step, "categories_"):
+        return np.stack([random.choice(each, _ROWS) for each in step.categories_], axis=1)
+    terms = random.choice(sorted(step.vocabulary_), (_ROWS, 4))
+    return np.array([f"{' '.join(each)}, {each[0].upper()}" for each in terms])
 
 
 def _around_centres(step: Any, random: np.random.Generator) -> Iterator[NDArray[Any]]:

@@ -178,7 +178,8 @@ class Sparse:
         return Sparse(blocks or [ox.zeros((self.height, 0), dtype=self.dtype)], self.height)
 
     def toarray(self) -> ox.Array:
-        return hstack([self._dense(block) for block in self.blocks])
+        result: ox.Array = hstack([self._dense(block) for block in self.blocks])
+        return result
 
     def _dense(self, block: Entries | ox.Array) -> ox.Array:
         if not isinstance(block, Entries):

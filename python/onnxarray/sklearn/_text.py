@@ -56,7 +56,7 @@ _vocabulary = once(_Vocabulary)
 
 
 def _check_options(vectorizer: Any) -> None:
-    allowed = {
+    allowed: dict[str, list[str | None]] = {
         "input": ["content"],
         "analyzer": ["word"],
         "preprocessor": [None],

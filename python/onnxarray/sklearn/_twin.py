@@ -128,7 +128,7 @@ def twin(original: Any) -> Any:
 def _twin_of_estimator(original: Any) -> Any:
     if _ORIGINAL in vars(original):
         return original
-    result = object.__new__(_converted_class(type(original)))
+    result: Any = object.__new__(_converted_class(type(original)))
     state = {name: twin(value) for name, value in vars(original).items() if name not in _DROPPED}
     if "n_jobs" in state:
         state["n_jobs"] = None  # A trace stays on its thread.

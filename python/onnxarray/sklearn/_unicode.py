@@ -20,7 +20,7 @@ _BLOCK = 256
 def _characters() -> str:
     """All but the surrogates, which UTF-8 lacks."""
     points = np.r_[:0xD800, 0xE000 : sys.maxunicode + 1]
-    return points.astype("<u4").tobytes().decode("utf-32-le")
+    return str(points.astype("<u4").tobytes(), "utf-32-le")
 
 
 def _class_of(characters: Iterable[str], is_negated: bool = False) -> str:
