@@ -27,7 +27,7 @@ WORKSPACE := --workspace --features safetensors
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: conformance demo extension test soak lint bench runtimes browser release-check
+.PHONY: conformance demo extension test soak estimators lint bench runtimes browser release-check
 
 demo:
 	cargo build --examples
@@ -63,6 +63,11 @@ soak: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(OLDEST_PYTHON) array-api-tests/soak.py --first $$(($(FIRST) + $(HALF))) --count $(HALF) $(OPTIONS) \
 		&& exit $$newest
 
+# Counts scikit-learn's estimators that export, beside skl2onnx. OPTIONS may name some.
+estimators: $(VENV)/installed
+	$(IN_VENV) $(MAKE) extension
+	$(NEWEST_PYTHON) scripts/sklearn_sweep.py $(OPTIONS)
+
 # The official Array API suite, from the checkout that ARRAY_API_TESTS_DIR names. OPTIONS go to the
 # runner: `make conformance OPTIONS="--mode eager --chapters fft --examples 10"`.
 conformance: $(VENV)/installed
@@ -89,6 +94,7 @@ lint: $(VENV)/installed
 bench: $(VENV)/extra-installed
 	$(IN_VENV) $(MAKE) extension PROFILE=release
 	$(IN_VENV) PYTHONPATH=python python benches/compare.py $(OPTIONS)
+	$(NEWEST_PYTHON) benches/predictors.py
 	$(IN_VENV) cargo bench $(WORKSPACE) --bench scale --bench api
 
 # The table of cases and the examples' models, on ONNX's reference evaluator and on tract.

@@ -46,6 +46,7 @@ mod parameters;
 mod searching;
 mod sizes;
 mod statistics;
+mod trees;
 
 /// What every module of functions needs.
 mod prelude {
@@ -89,6 +90,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         searching,
         sizes,
         statistics,
+        trees,
     }
     package.add("__version__", env!("CARGO_PKG_VERSION"))
 }

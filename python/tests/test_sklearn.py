@@ -120,12 +120,6 @@ def test_what_the_manual_calls_supported(name):
     assert pickle.dumps(estimator) == before
 
 
-def test_what_the_manual_calls_unsupported():
-    assert UNSUPPORTED.keys() == {"CalibratedClassifierCV"}
-    with pytest.raises(TypeError, match="cannot export CalibratedClassifierCV.predict"):
-        export(example("CalibratedClassifierCV").fit(X, Y), rows())
-
-
 CLASSIFIERS = [
     "LogisticRegression",
     "RidgeClassifier",
@@ -303,19 +297,15 @@ def test_nothing_global_is_left_changed(monkeypatch):
 def test_errors_name_the_estimator():
     with pytest.raises(NotFittedError, match="Ridge"):
         export(make("Ridge"), rows())
-    with pytest.raises(TypeError, match="Pipeline.predict: SVC is not supported"):
-        export(make_pipeline(make("StandardScaler"), make("SVC")).fit(X, Y), rows())
+    with pytest.raises(TypeError, match="Pipeline.predict: SVC with kernel=<function"):
+        machine = make("SVC", kernel=lambda a, b: a @ b.T)
+        export(make_pipeline(make("StandardScaler"), machine).fit(X, Y), rows())
     with pytest.raises(TypeError, match="PCA has no method 'predict'.*transform"):
         export(make("PCA").fit(X), rows())
     with pytest.raises(ValueError, match=r'Ridge.predict takes an argument of shape \("N", 4\)'):
         export(make("Ridge").fit(X, Y), rows(3))
-    with pytest.raises(ValueError, match="DummyRegressor.predict: the graph is another"):
-        export(make("DummyRegressor").fit(X, Y), rows())
     with pytest.raises(TypeError, match="GradientBoostingRegressor with init=Ridge"):
         export(make("GradientBoostingRegressor", init=make("Ridge")).fit(X, Y), rows())
-    boosted = make("HistGradientBoostingRegressor", categorical_features=[0], max_iter=2)
-    with pytest.raises(TypeError, match="categorical features"):
-        export(boosted.fit(X.round(), Y), rows())
     with pytest.raises(TypeError, match="dict is not a scikit-learn estimator"):
         export({}, rows())
 

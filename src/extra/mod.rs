@@ -15,6 +15,7 @@ mod quantiles;
 mod ranking;
 mod segments;
 mod special;
+mod trees;
 mod windows;
 
 pub use bins::{Histogram, bincount, digitize, histogram};
@@ -30,4 +31,5 @@ pub use quantiles::{QuantileMethod, median, nanmedian, nanquantile, quantile};
 pub use ranking::{Top, one_hot, top_k};
 pub use segments::{scatter_add, segment_max, segment_mean, segment_min, segment_sum};
 pub use special::{erf, log_softmax, logsumexp, sigmoid, softmax};
+pub use trees::{Split, TreeEnsemble, TreeNode};
 pub use windows::{Overlap, convolve, polyval, sliding_window_view};

@@ -7,6 +7,7 @@ mod control;
 mod labels;
 mod raw;
 mod scopes;
+mod trees;
 
 use onnxarray::proto::{GraphProto, ModelProto};
 use onnxarray::{Array, Dim, Result, Session, Shape, argument, build};

@@ -20,6 +20,7 @@ from .._frames import is_frame, is_series
 from .._native.array import Array
 from .._native.data import match_numpy_types
 from .._tracing import flatten, trace_checked
+from ._boosters import as_estimator
 from ._example import Example
 from ._registry import UnsupportedError
 from ._rows import fitted_samples
@@ -57,6 +58,7 @@ def export(
     `ValueError` if the argument does not suit it or the model fails a check.
     """
     name = f"{type(estimator).__name__}.{method}"
+    estimator = as_estimator(estimator)
     _check_request(estimator, method)
     example = Example(estimator, argument) if is_frame(argument) or is_series(argument) else None
 

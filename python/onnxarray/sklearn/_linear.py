@@ -1,69 +1,103 @@
-"""The linear and discriminant models whose own code needs NumPy, unlike that of their siblings."""
+"""The linear models and networks whose own code needs NumPy, unlike that of their siblings."""
 
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.linear_model import SGDClassifier
+from sklearn.linear_model import SGDClassifier, SGDOneClassSVM
 from sklearn.linear_model._stochastic_gradient import BaseSGDRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import onnxarray as ox
+from onnxarray.extra import log_softmax, sigmoid, softmax
 
-from ._methods import Methods, label, log_softmax, softmax
+from ._methods import Function, both, dense, floats, label, pick, shares, squeezed
 from ._registry import register
-from ._twin import once
+from ._twin import call
 
 
-@once
-def methods(estimator: Any) -> Methods:
-    if isinstance(estimator, QuadraticDiscriminantAnalysis):
-        return _quadratic(estimator)
-    if isinstance(estimator, BaseSGDRegressor):
-        return {"predict": lambda x: x @ _weights(estimator).ravel() + estimator.intercept_}
-    if isinstance(estimator, SGDClassifier) and estimator.loss == "log_loss":
-        return _one_against_rest(estimator) if len(estimator.classes_) > 2 else {}
-    return {}
+@register(BaseSGDRegressor, "predict")
+def _line(estimator: Any, x: Any) -> Any:
+    return x @ dense(estimator.coef_).ravel() + estimator.intercept_
 
 
-def _weights(estimator: Any) -> Any:
-    return estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_
+@register(SGDOneClassSVM, "decision_function")
+def _margin(estimator: Any, x: Any) -> Any:
+    return x @ dense(estimator.coef_).ravel() - estimator.offset_
 
 
-def _one_against_rest(estimator: Any) -> Methods:
-    def probabilities(x: ox.Array) -> ox.Array:
-        each = 1 / (1 + ox.exp(-(x @ _weights(estimator).T + estimator.intercept_)))
-        # A row whose classes all underflow gets equal shares.
-        each = ox.where(ox.sum(each, axis=1, keepdims=True) == 0, 1, each)
-        return ox.divide(each, ox.sum(each, axis=1, keepdims=True))
-
-    return {"predict_proba": probabilities, "predict_log_proba": lambda x: ox.log(probabilities(x))}
+@register(SGDOneClassSVM, "predict")
+def _side(estimator: Any, x: Any) -> Any:
+    return pick(np.array([-1, 1], np.int32), _margin(estimator, x) >= 0)
 
 
-def _quadratic(estimator: Any) -> Methods:
+@register(SGDClassifier, "predict_proba")
+def _one_against_rest(estimator: Any, x: Any) -> Any:
+    scores = call(estimator, "decision_function", x)
+    each = sigmoid(scores) if estimator.loss == "log_loss" else (ox.clip(scores, -1, 1) + 1) / 2
+    if each.ndim == 2:
+        return shares(each, 1 / len(estimator.classes_))
+    return both(each if estimator.loss == "log_loss" else floats(each))
+
+
+def _gaussian_scores(estimator: Any, x: Any) -> Any:
     """Each class is a Gaussian, given by its mean, its principal axes and its variance along each."""
     gaussians = list(zip(estimator.means_, estimator.rotations_, estimator.scalings_, strict=True))
     log_volumes = np.array([np.log(variances).sum() for *_, variances in gaussians])
-
-    def scores(x: ox.Array) -> ox.Array:
-        whitened = ((x - mean) @ (axes * variances**-0.5) for mean, axes, variances in gaussians)
-        distances = ox.stack([ox.sum(ox.square(each), axis=1) for each in whitened], axis=1)
-        return ox.add((distances + log_volumes) / -2, np.log(estimator.priors_))
-
-    def decision(x: ox.Array) -> ox.Array:
-        each = scores(x)
-        return each[:, 1] - each[:, 0] if len(gaussians) == 2 else each
-
-    return {
-        "decision_function": decision,
-        "predict": lambda x: label(estimator.classes_, scores(x)),
-        "predict_log_proba": lambda x: log_softmax(scores(x)),
-        "predict_proba": lambda x: softmax(scores(x)),
-    }
+    whitened = ((x - mean) @ (axes * variances**-0.5) for mean, axes, variances in gaussians)
+    distances = ox.stack([ox.sum(ox.square(each), axis=1) for each in whitened], axis=1)
+    return ox.add((distances + log_volumes) / -2, np.log(estimator.priors_))
 
 
-for _name in ("predict", "predict_proba", "predict_log_proba", "decision_function"):
+@register(QuadraticDiscriminantAnalysis, "decision_function")
+def _quadratic_decision(estimator: Any, x: Any) -> Any:
+    scores = _gaussian_scores(estimator, x)
+    return scores[:, 1] - scores[:, 0] if len(estimator.classes_) == 2 else scores
 
-    @register((QuadraticDiscriminantAnalysis, BaseSGDRegressor, SGDClassifier), _name)
-    def _convert(estimator: Any, x: ox.Array, name: str = _name) -> Any:
-        return methods(estimator).get(name, lambda _: NotImplemented)(x)
+
+@register(QuadraticDiscriminantAnalysis, "predict")
+def _quadratic_label(estimator: Any, x: Any) -> Any:
+    return label(estimator.classes_, _gaussian_scores(estimator, x))
+
+
+@register(QuadraticDiscriminantAnalysis, "predict_proba")
+def _quadratic_probabilities(estimator: Any, x: Any) -> Any:
+    return softmax(_gaussian_scores(estimator, x))
+
+
+@register(QuadraticDiscriminantAnalysis, "predict_log_proba")
+def _quadratic_logarithms(estimator: Any, x: Any) -> Any:
+    return log_softmax(_gaussian_scores(estimator, x))
+
+
+_ACTIVATIONS: dict[str, Function] = {
+    "exp": ox.exp,
+    "identity": lambda x: x,
+    "logistic": sigmoid,
+    "relu": lambda x: ox.maximum(x, 0),
+    "softmax": softmax,
+    "tanh": ox.tanh,
+}
+
+
+@register(MLPRegressor, "predict")
+def _forward(network: Any, x: Any) -> Any:
+    names = [network.activation] * (network.n_layers_ - 2) + [network.out_activation_]
+    x = floats(x, network.coefs_[0])
+    for weights, bias, name in zip(network.coefs_, network.intercepts_, names, strict=True):
+        x = _ACTIVATIONS[name](x @ weights + bias)
+    return squeezed(x)
+
+
+@register(MLPClassifier, "predict_proba")
+def _network_probabilities(network: Any, x: Any) -> Any:
+    outputs = _forward(network, x)
+    return both(outputs) if outputs.ndim == 1 else outputs
+
+
+@register(MLPClassifier, "predict")
+def _network_label(network: Any, x: Any) -> Any:
+    outputs, kind = _forward(network, x), network._label_binarizer.y_type_
+    if kind == "multiclass":
+        return label(network.classes_, outputs)
+    return pick(network.classes_[[0, -1]] if kind == "binary" else [0, 1], outputs > 0.5)

@@ -1,25 +1,59 @@
-"""Array code for methods that scikit-learn has written for NumPy alone: the shared pieces."""
+"""The pieces that the converters of predictors share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 import onnxarray as ox
 
-Methods = dict[str, Callable[[ox.Array], Any]]
+Function = Callable[[Any], Any]
 
 
-def label(classes: NDArray[Any], scores: ox.Array) -> ox.Array:
-    """The class of each row's greatest score."""
-    return ox.take(ox.asarray(classes), ox.argmax(scores, axis=1))
+def dense(fitted: Any) -> NDArray[Any]:
+    return np.asarray(fitted.toarray() if sparse.issparse(fitted) else fitted)
 
 
-def softmax(scores: ox.Array) -> ox.Array:
-    weights = ox.exp(scores - ox.max(scores, axis=1, keepdims=True))
-    return weights / ox.sum(weights, axis=1, keepdims=True)
+def floats(x: Any, *fitted: Any) -> Any:
+    """The rows in the dtype that NumPy computes in, beside fitted arrays. By default, float64."""
+    dtypes = [each.dtype for each in fitted] or [np.float64]
+    return ox.astype(ox.asarray(x), np.result_type(x.dtype.unwrap_numpy(), *dtypes))
 
 
-def log_softmax(scores: ox.Array) -> ox.Array:
-    shifted = scores - ox.max(scores, axis=1, keepdims=True)
-    return shifted - ox.log(ox.sum(ox.exp(shifted), axis=1, keepdims=True))
+def pick(table: Any, positions: Any) -> Any:
+    """The rows of a fitted table, at positions of any shape. `True` is 1."""
+    return ox.asarray(table)[ox.astype(positions, ox.int64), ...]
+
+
+def label(classes: Any, scores: Any) -> Any:
+    """The class of each row's greatest score. A lone score chooses the second if it is positive."""
+    return pick(classes, scores > 0 if scores.ndim == 1 else ox.argmax(scores, axis=1))
+
+
+def inlier(decision: Any) -> Any:
+    return pick([1, -1], decision < 0)
+
+
+def both(second: Any) -> Any:
+    """The probabilities of two classes, from the second's."""
+    return ox.stack([1 - second, second], axis=1)
+
+
+def shares(weights: Any, empty: float = 0.0) -> Any:
+    """Each row divided by its sum, or `empty` where that is zero."""
+    total = ox.sum(weights, axis=1, keepdims=True)
+    return ox.where(total == 0, empty, weights / total)
+
+
+def squeezed(columns: Any) -> Any:
+    return ox.squeeze(columns, axis=1) if columns.shape[1:] == (1,) else columns
+
+
+def one_or_all(parts: Sequence[Any]) -> Any:
+    return parts[0] if len(parts) == 1 else list(parts)
+
+
+def side_by_side(columns: Sequence[Any]) -> Any:
+    return columns[0] if len(columns) == 1 else ox.stack(list(columns), axis=1)

@@ -13,8 +13,8 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from .._native.array import Array
 from .._tracing import agreement
-from . import _trees
-from ._ensemble import Tree
+from . import _boosters, _trees
+from ._trees import Tree
 
 Reference = Callable[[NDArray[Any]], list[NDArray[Any]]]
 
@@ -61,7 +61,7 @@ def _fitted_rows(
         count = np.clip(_MOST_ITEMS // (_ROWS * step.n_features_in_), 1, _TREES)
         walks = [
             _along_branches(tree, step.n_features_in_, gaps, random)
-            for tree in islice(_trees.trees(step), count)
+            for tree in islice(_boosters.trees(step) or _trees.trees(step), count)
         ]
         for rows in [np.concatenate(walks)] if walks else _around_centres(step, random):
             try:

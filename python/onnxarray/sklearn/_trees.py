@@ -1,194 +1,226 @@
-"""The methods of scikit-learn's tree models, which have no Array API code to trace."""
+"""scikit-learn's tree models, each of which becomes one tree ensemble."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import dummy, ensemble, tree
-from sklearn.base import is_classifier
 
 import onnxarray as ox
+from onnxarray.extra import sigmoid, softmax
 
-from ._ensemble import Ensemble, Tree
-from ._methods import Methods, label, softmax
-from ._registry import register
-from ._twin import once
+from .._native.trees import TreeEnsemble
+from ._methods import Function, both, inlier, label, one_or_all, pick, side_by_side, squeezed
+from ._registry import refuse, register, takes_tables
+from ._tables import dense
+from ._twin import call, once
 
-_AVERAGING = (
-    tree.DecisionTreeClassifier,
+_REGRESSORS = (
     tree.DecisionTreeRegressor,
-    ensemble.RandomForestClassifier,
     ensemble.RandomForestRegressor,
-    ensemble.ExtraTreesClassifier,
     ensemble.ExtraTreesRegressor,
+)
+_CLASSIFIERS = (
+    tree.DecisionTreeClassifier,
+    ensemble.RandomForestClassifier,
+    ensemble.ExtraTreesClassifier,
 )
 _BOOSTING = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
 
 
-@once
-def methods(estimator: Any) -> Methods:
-    """Array code for the methods of a fitted tree model, and nothing for any other estimator."""
-    if isinstance(estimator, _AVERAGING):
-        return _averaging(estimator)
-    if isinstance(estimator, _BOOSTING):
-        return _boosting(estimator)
-    if isinstance(estimator, _HISTOGRAM):
-        return _histogram_boosting(estimator)
-    return {}
+class Tree(NamedTuple):
+    """A tree's nodes, root first. A row goes left if its feature is at most the threshold."""
+
+    feature: NDArray[Any]
+    threshold: NDArray[Any]
+    nan_goes_left: NDArray[Any]
+    left: NDArray[Any]  # Negative at a leaf.
+    right: NDArray[Any]
+    weights: NDArray[Any]  # A number or a row for each node: what a leaf adds, from `target` on.
+    target: int = 0
+    categories: Mapping[int, list[int]] = {}  # Those that go left, at nodes without a threshold.
+
+
+def summed(trees: Iterable[Tree], targets: int) -> Function:
+    """A function of rows that adds up the leaves that they reach, in float64."""
+    dtypes = (np.int64, np.float64, np.bool_, np.int64, np.int64, np.float64)
+
+    def typed(tree: Tree) -> Tree:
+        arrays = zip(tree._fields, tree, dtypes, strict=False)
+        fields: dict[str, Any] = {name: np.asarray(part, dtype) for name, part, dtype in arrays}
+        return tree._replace(**fields)
+
+    return TreeEnsemble([typed(tree) for tree in trees], targets)
+
+
+def weighted(member: Any, weights: Any, target: int = 0, columns: Any = None) -> Tree:
+    """A fitted tree with other weights. `columns` are those of the rows that it was fitted on."""
+    nodes = member.tree_
+    feature = nodes.feature if columns is None else columns[nodes.feature.clip(0)]
+    children = nodes.children_left, nodes.children_right
+    return Tree(feature, nodes.threshold, nodes.missing_go_to_left, *children, weights, target)
+
+
+def rounded(x: Any) -> Any:
+    """These trees round their input to float32, and compare that with thresholds in float64."""
+    return ox.astype(ox.asarray(x), ox.float32)
+
+
+def bits(words: Any) -> list[int]:
+    """The members of a set that is kept as the bits of 32-bit words."""
+    octets = np.array(words, "<u4").view(np.uint8)
+    return [int(bit) for bit in np.flatnonzero(np.unpackbits(octets, bitorder="little"))]
 
 
 def trees(estimator: Any) -> Iterator[Tree]:
     """The trees of a fitted model, with the values of its first output. Other models have none."""
-    if isinstance(estimator, _AVERAGING + _BOOSTING):
-        for member in np.array(getattr(estimator, "estimators_", [estimator]), object).flat:
-            yield _tree(member.tree_, member.tree_.value[:, 0, 0], 0)
+    if isinstance(estimator, _REGRESSORS + _CLASSIFIERS + _BOOSTING):
+        for member in np.array(_members(estimator), object).flat:
+            yield weighted(member, member.tree_.value[:, 0, 0])
     elif isinstance(estimator, _HISTOGRAM):
         for stage in estimator._predictors:
             for target, predictor in enumerate(stage):
-                nodes = predictor.nodes
+                nodes, sets = predictor.nodes, predictor.raw_left_cat_bitsets
                 test = nodes["feature_idx"], nodes["num_threshold"], nodes["missing_go_to_left"]
                 left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(np.int64))
-                yield Tree(*test, left, nodes["right"], nodes["value"], target)
+                categorical = np.flatnonzero(nodes["is_categorical"]).tolist()
+                categories = {at: bits(sets[nodes["bitset_idx"][at]]) for at in categorical}
+                yield Tree(*test, left, nodes["right"], nodes["value"], target, categories)
 
 
-def _as_float32(x: ox.Array) -> ox.Array:
-    """These trees round their input to float32, and compare that with thresholds in float64."""
-    return ox.astype(x, ox.float32)
+def _members(estimator: Any) -> Any:
+    return getattr(estimator, "estimators_", [estimator])
 
 
-def _tree(nodes: Any, weights: NDArray[Any], target: int) -> Tree:
-    children = nodes.children_left, nodes.children_right
-    return Tree(
-        nodes.feature, nodes.threshold, nodes.missing_go_to_left, *children, weights, target
+@once
+def _total(estimator: Any, outputs: range, columns: range) -> Function:
+    """Sums some of the values that the leaves hold for each output and class."""
+    parts = (
+        weighted(member, member.tree_.value[:, outputs][:, :, columns])
+        for member in _members(estimator)
     )
+    return summed(parts, len(outputs) * len(columns))
 
 
-def _averaging(estimator: Any) -> Methods:
-    members = [member.tree_ for member in getattr(estimator, "estimators_", [estimator])]
-    outputs = estimator.n_outputs_
-
-    @cache
-    def total(*columns: tuple[int, int]) -> Ensemble:
-        trees = (
-            _tree(member, member.value[:, output, column], target)
-            for member in members
-            for target, (output, column) in enumerate(columns)
-        )
-        return Ensemble(trees, len(columns))
-
-    def mean(x: ox.Array, columns: list[tuple[int, int]]) -> ox.Array:
-        sums = total(*columns)(_as_float32(x))
-        return sums / len(members) if len(members) > 1 else sums
-
-    if not is_classifier(estimator):
-        columns = [(output, 0) for output in range(outputs)]
-        return {"predict": lambda x: _squeezed(mean(x, columns))}
-
-    classes = [estimator.classes_] if outputs == 1 else estimator.classes_
-
-    def probabilities(x: ox.Array) -> list[ox.Array]:
-        return [
-            mean(x, [(output, column) for column in range(len(labels))])
-            for output, labels in enumerate(classes)
-        ]
-
-    def predict(x: ox.Array) -> ox.Array:
-        columns = [label(*pair) for pair in zip(classes, probabilities(x), strict=True)]
-        return columns[0] if outputs == 1 else ox.stack(columns, axis=1)
-
-    def one_or_all(parts: list[ox.Array]) -> Any:
-        return parts[0] if outputs == 1 else parts
-
-    return {
-        "predict": predict,
-        "predict_proba": lambda x: one_or_all(probabilities(x)),
-        "predict_log_proba": lambda x: one_or_all([ox.log(part) for part in probabilities(x)]),
-    }
+def _mean(estimator: Any, sums: Any) -> Any:
+    count = len(_members(estimator))
+    return sums / count if count > 1 else sums
 
 
-def _boosting(estimator: Any) -> Methods:
+@register(_REGRESSORS, "predict")
+def _average(estimator: Any, x: Any) -> Any:
+    total = _total(estimator, range(estimator.n_outputs_), range(1))
+    return squeezed(_mean(estimator, total(rounded(x))))
+
+
+def _votes(estimator: Any, x: Any) -> Iterator[tuple[Any, Any]]:
+    """The classes of each output, and the sums of their shares in the leaves."""
+    outputs = [estimator.classes_] if estimator.n_outputs_ == 1 else estimator.classes_
+    count = len(_members(estimator))
+    for output, classes in enumerate(outputs):
+        own = range(output, output + 1)
+        if len(classes) == 2 and count > 1:
+            # A tree is walked once for each class that is summed.
+            second = _total(estimator, own, range(1, 2))(rounded(x))
+            yield classes, ox.concat([count - second, second], axis=1)
+        else:
+            yield classes, _total(estimator, own, range(len(classes)))(rounded(x))
+
+
+@register(_CLASSIFIERS, "predict")
+def _majority(estimator: Any, x: Any) -> Any:
+    return side_by_side([label(*pair) for pair in _votes(estimator, x)])
+
+
+@register(_CLASSIFIERS, "predict_proba")
+def _shares(estimator: Any, x: Any) -> Any:
+    return one_or_all([_mean(estimator, sums) for _, sums in _votes(estimator, x)])
+
+
+@register(_CLASSIFIERS, "predict_log_proba")
+def _log_shares(estimator: Any, x: Any) -> Any:
+    return one_or_all([ox.log(_mean(estimator, sums)) for _, sums in _votes(estimator, x)])
+
+
+@once
+def _boosted(estimator: Any) -> tuple[Function, NDArray[Any]]:
+    """The sum of the stages, and the scores that they start from."""
+    if isinstance(estimator, _HISTOGRAM):
+        baseline = estimator._baseline_prediction[0]
+        return summed(trees(estimator), baseline.size), baseline
     start = estimator.init_
     is_constant = isinstance(start, str | dummy.DummyRegressor) or (
         isinstance(start, dummy.DummyClassifier) and start.strategy != "stratified"
     )
     if not is_constant:
-        raise TypeError(f"{type(estimator).__name__} with init={start!r} is not supported")
-    baseline = estimator._raw_predict_init(np.zeros((1, estimator.n_features_in_), np.float32))
-
-    trees = (
-        _tree(member.tree_, estimator.learning_rate * member.tree_.value[:, 0, 0], target)
+        refuse(estimator, f"init={start!r}")
+    baseline = estimator._raw_predict_init(np.zeros((1, estimator.n_features_in_), np.float32))[0]
+    stages = (
+        weighted(member, estimator.learning_rate * member.tree_.value[:, 0, 0], target)
         for (_, target), member in np.ndenumerate(estimator.estimators_)
     )
-    total = Ensemble(trees, baseline.size)
-
-    def scores(x: ox.Array) -> ox.Array:
-        return ox.add(total(_as_float32(x)), baseline[0])
-
-    return _from_scores(estimator, scores, is_second=lambda score: score >= 0)
+    return summed(stages, baseline.size), baseline
 
 
-def _histogram_boosting(estimator: Any) -> Methods:
-    if estimator.is_categorical_ is not None:
-        raise TypeError(f"{type(estimator).__name__} with categorical features is not supported")
-    baseline = estimator._baseline_prediction
-    total = Ensemble(trees(estimator), baseline.size)
-    return _from_scores(
-        estimator, lambda x: total(x) + baseline[0], is_second=lambda score: score > 0
-    )
-
-
-def _from_scores(
-    estimator: Any,
-    scores: Callable[[ox.Array], ox.Array],
-    is_second: Callable[[ox.Array], ox.Array],
-) -> Methods:
-    """A boosted model's methods. `is_second` says which scores choose the second of two classes."""
-    link = type(estimator._loss.link).__name__
-    if link not in _INVERSE_LINKS:
-        raise TypeError(f"{type(estimator).__name__} with a {link} is not supported")
-
-    def decision(x: ox.Array) -> ox.Array:
-        return _squeezed(scores(x))
-
-    if not is_classifier(estimator):
-        return {"predict": lambda x: _INVERSE_LINKS[link](decision(x))}
-
-    def predict(x: ox.Array) -> ox.Array:
-        score = decision(x)
-        if score.ndim == 2:
-            return label(estimator.classes_, score)
-        return ox.take(ox.asarray(estimator.classes_), ox.astype(is_second(score), ox.int64))
-
-    def probabilities(x: ox.Array) -> ox.Array:
-        p = _INVERSE_LINKS[link](scores(x))
-        return ox.concat([1 - p, p], axis=1) if p.shape[1] == 1 else p
-
-    return {
-        "predict": predict,
-        "decision_function": decision,
-        "predict_proba": probabilities,
-        "predict_log_proba": lambda x: ox.log(probabilities(x)),
-    }
-
-
-_INVERSE_LINKS: Methods = {
+takes_tables(*_HISTOGRAM)
+_BOOSTED_CLASSIFIERS, _BOOSTED_REGRESSORS = zip(_BOOSTING, _HISTOGRAM, strict=True)
+_INVERSE_LINKS: dict[str, Function] = {
     "IdentityLink": lambda score: score,
     "LogLink": ox.exp,
-    "LogitLink": lambda score: 1 / (1 + ox.exp(-score)),
-    "HalfLogitLink": lambda score: 1 / (1 + ox.exp(-2 * score)),
+    "LogitLink": lambda score: both(sigmoid(score)),
+    "HalfLogitLink": lambda score: both(sigmoid(2 * score)),
     "MultinomialLogit": softmax,
 }
 
 
-def _squeezed(columns: ox.Array) -> ox.Array:
-    return ox.squeeze(columns, axis=1) if columns.shape[1] == 1 else columns
+@register(_BOOSTED_CLASSIFIERS, "decision_function")
+def _scores(estimator: Any, x: Any) -> Any:
+    total, baseline = _boosted(estimator)
+    if isinstance(estimator, _BOOSTING):
+        x = rounded(x)
+    elif estimator._preprocessor is not None:
+        x = call(estimator._preprocessor, "transform", x)
+    return squeezed(total(dense(x)) + baseline)
 
 
-for _name in ("predict", "predict_proba", "predict_log_proba", "decision_function"):
+@register(_BOOSTED_REGRESSORS, "predict")
+@register(_BOOSTED_CLASSIFIERS, "predict_proba")
+def _response(estimator: Any, x: Any) -> Any:
+    link = type(estimator._loss.link).__name__
+    if link not in _INVERSE_LINKS:
+        refuse(estimator, f"a {link}")
+    return _INVERSE_LINKS[link](_scores(estimator, x))
 
-    @register(_AVERAGING + _BOOSTING + _HISTOGRAM, _name)
-    def _convert(estimator: Any, x: ox.Array, name: str = _name) -> Any:
-        return methods(estimator).get(name, lambda _: NotImplemented)(x)
+
+@register(_BOOSTED_CLASSIFIERS, "predict")
+def _boosted_label(estimator: Any, x: Any) -> Any:
+    scores = _scores(estimator, x)
+    if scores.ndim == 1 and isinstance(estimator, _BOOSTING):
+        return pick(estimator.classes_, scores >= 0)
+    return label(estimator.classes_, scores)
+
+
+@once
+def _path_lengths(forest: Any) -> Function:
+    is_subset = forest._max_features != forest.n_features_in_
+    lengths = zip(forest._decision_path_lengths, forest._average_path_length_per_tree, strict=True)
+    members = zip(forest.estimators_, forest.estimators_features_, lengths, strict=True)
+    parts = (
+        weighted(member, walked + remaining - 1.0, columns=columns if is_subset else None)
+        for member, columns, (walked, remaining) in members
+    )
+    return summed(parts, 1)
+
+
+@register(ensemble.IsolationForest, "score_samples")
+def _normality(forest: Any, x: Any) -> Any:
+    usual = len(forest.estimators_) * ensemble._iforest._average_path_length([forest._max_samples])
+    lengths = squeezed(_path_lengths(forest)(rounded(x)))
+    return -(2.0 ** -(lengths / usual if usual.item() else ox.ones_like(lengths)))
+
+
+@register(ensemble.IsolationForest, "predict")
+def _isolated(forest: Any, x: Any) -> Any:
+    return inlier(call(forest, "decision_function", x))
