@@ -31,6 +31,11 @@ def item(x: Array) -> Any:
 def array(x: Array, dtype: np.dtype[Any] | None, copy: bool | None) -> NDArray[Any]:
     if copy is False:
         raise ValueError("NumPy gets a copy of an array's items, so copy=False cannot be met")
+    if x.is_lazy:
+        raise ValueError(
+            f"{x!r} is lazy and has no value, so NumPy cannot convert it. Leave out `np.asarray`, "
+            "join arrays with `np.stack`, or build a model of it and run that"
+        )
     return np.asanyarray(to_numpy(x), dtype=dtype)
 
 

@@ -72,6 +72,10 @@ np.nanmax(g, 0, keepdims=True); np.nanmedian(g); np.nancumsum(g, 0); np.digitize
 np.interp(x, [0, 1], [2, 5]); np.bincount(i, weights=v, minlength=3); np.histogram(x, 4)
 np.cov(np.vstack([x, w]).T); np.corrcoef(x, -x); np.polyval([1, 2, 3], x); np.polyfit(w, s, 1); np.convolve(v, w, "same")
 np.correlate(v, w); np.correlate(v, w, "full"); np.lib.stride_tricks.sliding_window_view(x, 2, 1)
+np.sum(x, 0, None, None, True); np.clip(x, 0, 1, f); np.nanmax(a=g); np.nanmean(f, 0, np.float64)
+np.interp(x=x, xp=[0, 1], fp=[2, 5]); np.eye(2, k=1, like=x); np.ones(2, int, like=x); np.diagflat(x)
+np.histogram_bin_edges(x, 3); np.dsplit(x[None], 3); np.isreal(x + 1j * b); np.iscomplex(x)
+np.logspace(v[0], 2, 3); (x.put(0, 5), x)[1]; (x.partition(1), x[:, 1])[1]
 x.mean(); x.std(0, ddof=0); x.var(axis=1, keepdims=True); x.sum(axis=1, dtype=np.float32); v.max()
 x.reshape(-1, 1); x.reshape((3, -1)); x.ravel(); x.flatten(); x.transpose(); x.transpose(1, 0)
 x.argmax(1); x.argsort(); x.clip(0); x.clip(max=1); x.round(1); x.cumsum(0); x.dot(w); x.take(0, 1)
@@ -136,6 +140,7 @@ LAZY = ox.argument(shape=("N",), dtype=ox.float64)
         (lambda: np.frexp(LAZY), "ufunc frexp"),
         (lambda: np.add.reduceat(LAZY, [0]), "add.reduceat"),
         (lambda: np.unique(LAZY, axis=0), "numpy.unique.*axis"),
+        (lambda: np.pad(LAZY, 1, "mean"), "numpy.pad with mode"),
         (lambda: np.ravel(LAZY, "K"), "order='K'"),
         (lambda: np.exp(LAZY, signature="d->d"), "exp with signature"),
         (lambda: np.add(W, LAZY, out=W), "cannot hold lazy items"),

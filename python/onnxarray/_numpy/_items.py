@@ -294,6 +294,12 @@ def _nan_to_num(
 
 
 @entry
+def _pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None) -> Any:
+    choice("pad", "mode", mode, "constant", "edge", "reflect", "symmetric", "wrap")
+    return ox.extra.pad(array, pad_width, mode, constant_values=constant_values)
+
+
+@entry
 def _rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
     for _ in range(k % 4):
         m = _swapaxes(ox.flip(m, axis=axes[1]), *axes)
@@ -386,6 +392,8 @@ FUNCTIONS |= {
     "column_stack": _stacking(lambda x: x if x.ndim > 1 else ravel(x)[:, None], 1),
     "compress": lambda condition, a, axis=None: _take(a, ox.nonzero(condition)[0], axis),
     "copy": lambda a: a.copy(),
+    "diagflat": lambda v, k=0: _diag(ravel(v), k),
+    "dsplit": lambda ary, indices_or_sections: _split(ary, indices_or_sections, 2),
     "dstack": _stacking(_solid, 2),
     "ediff1d": lambda ary: ox.diff(ravel(ary)),
     "empty_like": _filled(ox.empty),
@@ -407,6 +415,8 @@ FUNCTIONS |= {
         tup, dtype=dtype
     ),
     "imag": lambda val: ox.imag(val) if val.dtype.kind == "c" else ox.zeros_like(val),
+    "iscomplex": lambda x: x.imag != 0,
+    "isreal": lambda x: x.imag == 0,
     "iscomplexobj": lambda x: x.dtype.kind == "c",
     "isin": lambda element, test_elements, *, invert=False: ox.isin(
         operand(element), operand(test_elements), invert=invert
@@ -417,14 +427,14 @@ FUNCTIONS |= {
     "linspace": lambda start, stop, num=50, endpoint=True, *, dtype=None: ox.linspace(
         start, stop, num, endpoint=endpoint, dtype=dtype
     ),
+    "logspace": lambda start, stop, num=50, endpoint=True, base=10.0: (
+        base ** ox.linspace(start, stop, num, endpoint=endpoint)
+    ),
     "may_share_memory": lambda first, second, /: first is second,
     "moveaxis": lambda a, source, destination: ox.moveaxis(a, source, destination),
     "ndim": lambda a: a.ndim,
     "nonzero": lambda a: ox.nonzero(a),
     "ones_like": _filled(ox.ones),
-    "pad": lambda array, pad_width, mode="constant", *, constant_values=None: ox.extra.pad(
-        array, pad_width, mode, constant_values=constant_values
-    ),
     "partition": lambda a, kth, axis=-1: _ordering(ox.sort)(a, axis),
     "ravel": lambda a, order="C": ravel(a) if order == "C" else _reshape(a, -1, order),
     "real": lambda val: ox.real(val) if val.dtype.kind == "c" else val,

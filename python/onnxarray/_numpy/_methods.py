@@ -11,7 +11,7 @@ from ._dispatch import ArrayUfunc, array_function
 from ._table import Function, call
 
 _AS_FUNCTIONS = """argmax argmin argpartition argsort choose clip cumprod cumsum diagonal dot mean
-nonzero ravel repeat round searchsorted squeeze std swapaxes take trace var"""
+nonzero put ravel repeat round searchsorted squeeze std swapaxes take trace var"""
 
 
 class _Default(int):
@@ -71,6 +71,11 @@ def _sort(self: Array, /, axis: int = -1, **options: Any) -> None:
     self[...] = call("sort", self, axis, **options)
 
 
+def _partition(self: Array, /, kth: Any, axis: int = -1, **options: Any) -> None:
+    """Partitions this array in place."""
+    self[...] = call("partition", self, kth, axis, **options)
+
+
 def _fill(self: Array, /, value: Any) -> None:
     """Sets every item to a value."""
     self[...] = call("full_like", self, value)
@@ -98,6 +103,7 @@ _METHODS: dict[str, Function] = {
     "fill": _fill,
     "flatten": _method("ravel"),
     "item": _item,
+    "partition": _partition,
     "reshape": _reshape,
     "sort": _sort,
     "tolist": _tolist,

@@ -155,6 +155,10 @@ def _percentile(quantile: Function) -> Function:
     )
 
 
+def _in_dtype(function: Function) -> Function:
+    return lambda a, axis=None, dtype=None, **options: function(cast(a, dtype), axis, **options)
+
+
 @entry
 def _corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     covariance = ox.extra.cov(x, y, rowvar)
@@ -178,10 +182,12 @@ def _polyfit(x: Any, y: Any, deg: int) -> Any:
 
 
 _IN_EXTRA = """bincount convolve cov digitize histogram interp median nanargmax nanargmin nancumprod
-nancumsum nanmax nanmean nanmedian nanmin nanprod nanquantile nanstd nansum nanvar polyval quantile"""
+nancumsum nanmax nanmedian nanmin nanprod nanquantile nansum polyval quantile"""
 
 FUNCTIONS |= {
     **{name: getattr(ox.extra, name) for name in _IN_EXTRA.split()},
+    **{name: _in_dtype(getattr(ox.extra, name)) for name in ("nanmean", "nanstd", "nanvar")},
+    "histogram_bin_edges": lambda a, bins=10, range=None: ox.extra.histogram(a, bins, range)[1],
     "nanpercentile": _percentile(ox.extra.nanquantile),
     "percentile": _percentile(ox.extra.quantile),
     **dict.fromkeys(["max", "amax"], _extreme(ox.max)),

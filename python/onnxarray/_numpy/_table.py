@@ -6,6 +6,8 @@ makes arrays of the arguments that `_ARRAYS` and `_SEQUENCES` name.
 
 import functools
 import inspect
+import itertools
+import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -51,10 +53,12 @@ def lacking(call: str) -> TypeError:
     return TypeError(f"onnxarray has no counterpart of {call}")
 
 
-def call(name: str, /, *arguments: Any, out: Any = None, **options: Any) -> Any:
+def call(name: str, /, *arguments: Any, **options: Any) -> Any:
     if name not in FUNCTIONS:
         raise lacking(f"numpy.{name}")
     signature = _signature(FUNCTIONS[name])
+    arguments, options = _rearranged(name, arguments, options)
+    out = options.pop("out", None)
     options = {
         key: value
         for key, value in options.items()
@@ -70,6 +74,28 @@ def call(name: str, /, *arguments: Any, out: Any = None, **options: Any) -> Any:
         elif key in _SEQUENCES:
             bound.arguments[key] = [ox.asarray(part) for part in value]
     return store(name, FUNCTIONS[name](*bound.args, **bound.kwargs), out)
+
+
+def _rearranged(name: str, arguments: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The arguments by position as far as our function takes them so, and the rest by name."""
+    ours, theirs = _positional(FUNCTIONS[name]), _positional(operator.attrgetter(name)(np))
+    if not ours or len(arguments) > len(theirs):
+        return arguments, options
+    named = dict(**dict(zip(theirs, arguments, strict=False)), **options)
+    leading = list(itertools.takewhile(named.__contains__, theirs[: len(ours)]))
+    return [named.pop(key) for key in leading], named
+
+
+@functools.cache
+def _positional(function: Function) -> list[str]:
+    """The parameters that take a position, unless their number is unknown."""
+    try:
+        parameters = _signature(function).parameters.values()
+    except ValueError:  # Compiled functions have signatures from NumPy 2.4 on.
+        return []
+    if any(each.kind is each.VAR_POSITIONAL for each in parameters):
+        return []
+    return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
 
 
 def check_writable(name: str, x: Any) -> None:

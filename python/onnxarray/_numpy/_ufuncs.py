@@ -42,6 +42,10 @@ def _cbrt(x: Any) -> Any:
     return ox.where(ox.isfinite(x) & (x != 0), root - (root - x / (root * root)) / 3, x)
 
 
+def _box_cox(logarithm: Any, power: Any) -> Any:
+    return ox.where(power == 0, logarithm, ox.expm1(power * logarithm) / power)
+
+
 def _modf(x: Any) -> Any:
     return ox.copysign(ox.where(ox.isinf(x), 0, x - ox.trunc(x)), x), ox.trunc(x)
 
@@ -54,6 +58,8 @@ UFUNCS: dict[str, Function] = {
     **dict.fromkeys(["power", "float_power"], ox.pow),
     **dict.fromkeys(["deg2rad", "radians"], lambda x: x * (math.pi / 180)),
     **dict.fromkeys(["rad2deg", "degrees"], lambda x: x * (180 / math.pi)),
+    "boxcox": lambda x, power: _box_cox(ox.log(x), power),
+    "boxcox1p": lambda x, power: _box_cox(ox.log1p(x), power),
     "cbrt": _cbrt,
     "clip": ox.clip,
     "conjugate": ox.conj,
