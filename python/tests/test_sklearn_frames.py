@@ -20,6 +20,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.cluster import FeatureAgglomeration
 from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.decomposition import TruncatedSVD
+from sklearn.ensemble import RandomTreesEmbedding
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, chi2
@@ -27,6 +28,7 @@ from sklearn.impute import IterativeImputer, KNNImputer, MissingIndicator, Simpl
 from sklearn.kernel_approximation import SkewedChi2Sampler
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import KNeighborsTransformer
 from sklearn.pipeline import make_pipeline, make_union
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -206,6 +208,10 @@ def test_the_model_fails_where_an_encoder_raises():
         (make_pipeline(pre.StandardScaler(), pre.PowerTransformer()), NUMBERS),
         (FeatureAgglomeration(), ["income", "rooms", "owns"]),
         (SkewedChi2Sampler(n_components=3), ["income", "rooms"]),
+        (KNeighborsTransformer(n_neighbors=2), ["income"]),
+        (RandomTreesEmbedding(3, max_depth=2), ["income", "rooms"]),
+        (pre.QuantileTransformer(n_quantiles=20), ["age", "rooms"]),
+        (pre.QuantileTransformer(n_quantiles=20, output_distribution="normal"), ["age", "rooms"]),
         (make_union(SelectKBest(k=1), "passthrough"), ["income", "rooms"]),
     ],
     ids=repr,
@@ -214,7 +220,7 @@ def test_numbers(transformer, columns):
     check(transformer, train=TRAIN[columns], test=TEST[columns])
 
 
-@pytest.mark.parametrize("kind", [pre.PowerTransformer])
+@pytest.mark.parametrize("kind", [pre.PowerTransformer, pre.QuantileTransformer])
 def test_inverses(kind):
     scaled = (TRAIN[NUMBERS] - 30) / 100
     check(kind(), "inverse_transform", scaled, scaled * 1.5)

@@ -4,12 +4,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import cluster, feature_extraction, kernel_approximation
+from sklearn import cluster, ensemble, feature_extraction, kernel_approximation
+from sklearn.neighbors import KNeighborsTransformer
 
 import onnxarray as ox
 
+from ._neighbours import _closest
 from ._registry import refuse, register
-from ._tables import floats
+from ._tables import Entries, Sparse, floats
+from ._trees import rounded, summed, weighted
+from ._twin import call, once
 
 
 @register(cluster.FeatureAgglomeration, "transform")
@@ -23,6 +27,28 @@ def _pooled(groups: Any, X: ox.Array) -> ox.Array:
 def _skewed_waves(sampler: Any, X: ox.Array) -> Any:
     phases = ox.log(floats(X) + sampler.skewedness) @ sampler.random_weights_
     return ox.cos(phases + sampler.random_offset_) * float(2 / sampler.n_components) ** 0.5
+
+
+@register(KNeighborsTransformer, "transform")
+def _neighbour_graph(graph: Any, X: ox.Array) -> Sparse:
+    has_distances = graph.mode == "distance"
+    apart, positions = _closest(graph, X, graph.n_neighbors + has_distances)
+    rows = ox.broadcast_to(ox.arange(X.dynamic_shape[0])[:, None], positions.dynamic_shape)
+    values = apart if has_distances else ox.ones_like(apart)
+    flat = [ox.reshape(each, (-1,)) for each in (rows, positions, values)]
+    return Sparse([Entries(flat[0], flat[1], flat[2], graph.n_samples_fit_)], X.dynamic_shape[0])
+
+
+@once
+def _leaves(forest: Any) -> Any:
+    members = enumerate(forest.estimators_)
+    numbered = (weighted(each, np.arange(each.tree_.node_count), at) for at, each in members)
+    return summed(numbered, len(forest.estimators_))
+
+
+@register(ensemble.RandomTreesEmbedding, "transform")
+def _leaf_indicators(forest: Any, X: ox.Array) -> Any:
+    return call(forest.one_hot_encoder_, "transform", _leaves(forest)(rounded(X)).astype(ox.int64))
 
 
 @register(

@@ -4,9 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 from sklearn import preprocessing
+from sklearn.preprocessing._data import BOUNDS_THRESHOLD
 
 import onnxarray as ox
+from onnxarray.extra import erf, interp
 
 from ._registry import refuse, register, takes_tables
 from ._tables import Entries, Sparse, floats, required
@@ -125,3 +128,56 @@ def _inverse_power(transformer: Any, X: ox.Array) -> ox.Array:
         above, below = _log_of_power(y, power), _log_of_power(-y, 2 - power)
         x = ox.where(y >= 0, ox.expm1(above), -ox.expm1(below))
     return ox.astype(x, y.dtype)
+
+
+@register(preprocessing.QuantileTransformer, "transform")
+def _ranks(transformer: Any, X: ox.Array) -> ox.Array:
+    x, ranks = floats(X), transformer.references_
+    is_normal = transformer.output_distribution == "normal"
+
+    def rank(column: ox.Array, quantiles: Any) -> ox.Array:
+        # Where quantiles repeat, the two directions give the ends of their range of ranks.
+        upwards = interp(column, quantiles, ranks)
+        return (upwards - interp(-column, -quantiles[::-1], -ranks[::-1])) / 2
+
+    columns = [rank(x[:, at], each) for at, each in enumerate(transformer.quantiles_.T)]
+    y = _with_ends(
+        transformer, x, ox.stack(columns, axis=1), transformer.quantiles_[[0, -1]], (0, 1)
+    )
+    if is_normal:
+        least = BOUNDS_THRESHOLD - np.spacing(1)
+        y = ox.clip(_normal_quantile(y.astype(ox.float64)), *map(float, ndtri([least, 1 - least])))
+    return ox.astype(y, x.dtype)
+
+
+@register(preprocessing.QuantileTransformer, "inverse_transform")
+def _quantiles(transformer: Any, X: ox.Array) -> ox.Array:
+    y, quantiles = floats(X), transformer.quantiles_
+    if transformer.output_distribution == "normal":
+        y = _normal_rank(y.astype(ox.float64))
+    columns = [
+        interp(y[:, at], transformer.references_, each) for at, each in enumerate(quantiles.T)
+    ]
+    x = _with_ends(transformer, y, ox.stack(columns, axis=1), (0, 1), quantiles[[0, -1]])
+    return ox.astype(x, floats(X).dtype)
+
+
+def _normal_rank(z: ox.Array) -> ox.Array:
+    return (1 + erf(z / math.sqrt(2))) / 2
+
+
+def _normal_quantile(rank: ox.Array) -> ox.Array:
+    """A table and one step of Newton's, for the range that scikit-learn clips to."""
+    grid = np.linspace(-5.3, 5.3, 1024)
+    z = interp(rank, ndtr(grid), grid)
+    return z - (_normal_rank(z) - rank) * math.sqrt(2 * math.pi) * ox.exp(z * z / 2)
+
+
+def _with_ends(transformer: Any, x: ox.Array, y: ox.Array, sources: Any, targets: Any) -> ox.Array:
+    """`y` with the `targets` where `x` is at the least or greatest of its `sources`."""
+    if transformer.output_distribution == "normal":
+        is_low, is_high = x - BOUNDS_THRESHOLD < sources[0], x + BOUNDS_THRESHOLD > sources[1]
+    else:
+        is_low, is_high = x == sources[0], x == sources[1]
+    y = ox.where(is_low, targets[0], ox.where(is_high, targets[1], y))
+    return ox.astype(ox.where(ox.isnan(x), x, y), x.dtype)
