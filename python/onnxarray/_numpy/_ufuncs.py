@@ -58,6 +58,7 @@ UFUNCS: dict[str, Function] = {
     **dict.fromkeys(["power", "float_power"], ox.pow),
     **dict.fromkeys(["deg2rad", "radians"], lambda x: x * (math.pi / 180)),
     **dict.fromkeys(["rad2deg", "degrees"], lambda x: x * (180 / math.pi)),
+    **{name: getattr(ox.special, name) for name in dir(ox.special) if name[0] != "_"},
     "boxcox": lambda x, power: _box_cox(ox.log(x), power),
     "boxcox1p": lambda x, power: _box_cox(ox.log1p(x), power),
     "cbrt": _cbrt,
