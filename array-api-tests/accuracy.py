@@ -1,7 +1,7 @@
 """Measures the largest error of each float function in an exported model, in ULP.
 
-The reference is the C library in extended precision. It prints a Markdown table, and fails if an
-error is above 8 ULP.
+The reference is the C library in extended precision, and mpmath for `special`. It prints a Markdown
+table, and fails if an error is above its limit.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from collections.abc import Iterator
 # It must be set before the runtime loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+import accuracy_special
 import models
 import mpmath
 import numpy as np
@@ -20,8 +21,13 @@ import onnxarray as ox
 from reference import INEXACT
 
 LIMIT = 8
+#: That of the incomplete gamma and beta functions in float64: a relative error of 1e-11.
+WIDE_LIMIT = 45_000
 DTYPES = ["float32", "float64"]
 BINARY = ["atan2", "hypot", "logaddexp", "pow"]
+SPECIAL = list(accuracy_special.EXACT)
+#: mpmath is slow, so a special function gets this many times fewer samples.
+THINNING = 100
 
 Rng = np.random.Generator
 
@@ -67,6 +73,8 @@ def _denominators(number: mpmath.mpf, limit: int) -> Iterator[int]:
 
 
 def operands(rng: Rng, name: str, dtype: str, count: int) -> list[np.ndarray]:
+    if name in SPECIAL:
+        return accuracy_special.operands(rng, name, dtype, count * 8 // (5 * THINNING))
     x = arguments(rng, dtype, count)
     if name not in BINARY:
         return [x]
@@ -87,9 +95,11 @@ def errors(name: str, inputs: list[np.ndarray]) -> np.ndarray:
     dtype = inputs[0].dtype
     lazy = {
         key: ox.argument(shape=("N",), dtype=ox.from_numpy_dtype(dtype))
-        for key in "xy"[: len(inputs)]
+        for key in "xyz"[: len(inputs)]
     }
-    traced = models.Traced(lazy, getattr(ox, name)(*lazy.values()))
+    traced = models.Traced(
+        lazy, getattr(ox.special if name in SPECIAL else ox, name)(*lazy.values())
+    )
     session = models.load(traced.model.SerializeToString())
 
     def run(part: slice) -> np.ndarray:
@@ -100,11 +110,17 @@ def errors(name: str, inputs: list[np.ndarray]) -> np.ndarray:
     for position in range(0, result.size, 256):
         result[position] = run(slice(position, position + 1))[0]
 
-    exact = getattr(np, name)(*(x.astype(np.longdouble) for x in inputs))
+    if name in SPECIAL:
+        exact = accuracy_special.exact(name, inputs)
+    else:
+        exact = getattr(np, name)(*(x.astype(np.longdouble) for x in inputs))
     rounded, magnitude = exact.astype(dtype), abs(exact)
     if name == "logaddexp":
         # The logarithm of a sum near 1 cancels, as it does in NumPy.
         magnitude = np.fmax(magnitude, abs(np.maximum(*inputs)))
+    if name == "gammaln":
+        # Between the poles the terms of the reflection cancel, as they do in SciPy.
+        magnitude = np.where(inputs[0] < 0, np.fmax(magnitude, 8), magnitude)
     if name in ["sin", "cos", "tan"] and dtype == np.float64:
         # The runtime reduces a large angle to within 1e-27, which shows this near a zero or a pole.
         is_large = abs(inputs[0]) > 1e7
@@ -120,7 +136,9 @@ def errors(name: str, inputs: list[np.ndarray]) -> np.ndarray:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("functions", nargs="*", default=sorted([*INEXACT, "pow", "sqrt"]))
+    parser.add_argument(
+        "functions", nargs="*", default=[*sorted([*INEXACT, "pow", "sqrt"]), *SPECIAL]
+    )
     parser.add_argument("--samples", type=int, default=1_000_000, help="for each cell")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -138,7 +156,8 @@ def main() -> int:
                 error = errors(name, inputs)
             worst = error.argmax()
             cells.append(f"{error[worst]:.1f}")
-            if error[worst] > LIMIT:
+            is_wide = name in accuracy_special.INCOMPLETE and dtype == "float64"
+            if error[worst] > (WIDE_LIMIT if is_wide else LIMIT):
                 at = ", ".join(repr(x[worst].item()) for x in inputs)
                 too_large.append(f"{name}({at}) is off by {cells[-1]} ULP in {dtype}")
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)

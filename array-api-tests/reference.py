@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import reference_extra
+import reference_special
 
-extra = reference_extra
+extra, special = reference_extra, reference_special
 
 #: The functions that NumPy does not round correctly.
 INEXACT = [

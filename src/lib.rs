@@ -45,6 +45,7 @@ pub mod proto;
 mod runtime;
 mod session;
 mod shape;
+pub mod special;
 mod tensor;
 mod term;
 

@@ -45,6 +45,7 @@ mod operators;
 mod parameters;
 mod searching;
 mod sizes;
+mod special;
 mod statistics;
 
 /// What every module of functions needs.
@@ -88,6 +89,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         model_runs,
         searching,
         sizes,
+        special,
         statistics,
     }
     package.add("__version__", env!("CARGO_PKG_VERSION"))

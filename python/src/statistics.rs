@@ -1,7 +1,5 @@
 //! The standard's reductions, running totals and differences.
 
-
-
 use crate::prelude::*;
 
 macro_rules! reductions {
