@@ -45,6 +45,7 @@ mod operators;
 mod parameters;
 mod searching;
 mod sizes;
+mod special;
 mod statistics;
 mod trees;
 
@@ -89,6 +90,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         model_runs,
         searching,
         sizes,
+        special,
         statistics,
         trees,
     }
