@@ -89,6 +89,7 @@ pub(crate) struct Node {
     pub(crate) inputs: SmallVec<[ValueId; 4]>,
     pub(crate) attributes: Box<[(&'static str, Attribute)]>,
     pub(crate) hint: Option<Hint>,
+    /// None, once a sweep has replaced them.
     pub(super) outputs: Range<u32>,
     pub(crate) region: RegionId,
     /// It is no part of any hash, so it changes names and nothing else.

@@ -1,7 +1,7 @@
 //! One pass over a finished program.
 
 use super::builder::Builder;
-use super::graph::{Producer, Program, ValueId};
+use super::graph::{Node, Producer, Program, ValueId};
 use super::wire::{Wire, Wires};
 
 impl Program {
@@ -11,39 +11,46 @@ impl Program {
         mut self,
         mut rule: impl for<'b> FnMut(Wire<'b>) -> Option<Wires<'b>>,
     ) -> Self {
-        let (mut new, room): (Vec<_>, _) =
-            (self.ids().collect(), Vec::with_capacity(self.nodes.len() + 8));
+        let mut replacements = Replacements(self.ids().collect());
+        let room = Vec::with_capacity(self.nodes.len() + 8);
         let nodes = std::mem::replace(&mut self.nodes, room);
-        let (inputs, region_count) = (self.main().parameters.clone(), self.regions.len());
+        let (inputs, mut results) = (self.main().parameters.clone(), self.main().results.clone());
         let builder = Builder::new(self);
         for input in inputs {
             builder.wire(input).offer_sizes();
         }
-        let renew = |ids: &mut [ValueId], new: &[ValueId]| {
-            ids.iter_mut().for_each(|id| *id = new[id.index()])
-        };
-        for mut node in nodes {
-            renew(&mut node.inputs, &new);
+        for node in nodes.into_iter().filter(|node| !node.outputs.is_empty()) {
             builder.region.set(node.region);
             builder.site.borrow_mut().clone_from(&node.site);
             let (outputs, first) = (node.outputs(), ValueId(node.outputs.start));
-            {
-                let program = &mut *builder.program.borrow_mut();
-                for body in node.bodies().filter(|body| body.index() < region_count) {
-                    renew(&mut program.regions[body.index()].results, &new);
-                }
-                for output in node.outputs() {
-                    program.values[output.index()].producer = Producer::Node(program.nodes.len());
-                }
-                program.nodes.push(node);
-            }
-            for (old, replacement) in outputs.zip(rule(builder.wire(first)).unwrap_or_default()) {
+            let position = builder.program.borrow_mut().keep(node, &replacements);
+            let Some(wires) = rule(builder.wire(first)) else { continue };
+            for (old, new) in outputs.zip(wires) {
                 let dims = builder.wire(old).try_dims();
-                new[old.index()] = dims.map_or(replacement, |dims| replacement.described(&dims)).id;
+                replacements.0[old.index()] = dims.map_or(new, |dims| new.described(&dims)).id;
             }
+            builder.program.borrow_mut().nodes[position].outputs = 0..0;
         }
-        let mut results = builder.program().main().results.clone();
-        renew(&mut results, &new);
+        replacements.apply(&mut results);
         builder.finish(results)
+    }
+
+    /// Appends a node that has its outputs already, and returns its position.
+    fn keep(&mut self, mut node: Node, replacements: &Replacements) -> usize {
+        let position = self.nodes.len();
+        replacements.apply(&mut node.inputs);
+        node.bodies().for_each(|body| replacements.apply(&mut self.regions[body.index()].results));
+        node.outputs().for_each(|id| self.values[id.index()].producer = Producer::Node(position));
+        self.nodes.push(node);
+        position
+    }
+}
+
+/// What stands for each value that there was before a sweep.
+struct Replacements(Vec<ValueId>);
+
+impl Replacements {
+    fn apply(&self, ids: &mut [ValueId]) {
+        ids.iter_mut().for_each(|id| *id = self.0[id.index()]);
     }
 }

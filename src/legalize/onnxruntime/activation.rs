@@ -85,7 +85,7 @@ pub(super) fn layer_norm(y: Wire<'_>) -> Option<Wire<'_>> {
 /// 1.22 gives 1 for NaN.
 pub(super) fn erf_keeping_nan(y: Wire<'_>) -> Option<Wire<'_>> {
     let x = y.inputs()[0];
-    x.may_be(Facts::NAN).then(|| x.test("IsNaN").choose(x, y))
+    x.may_be(Facts::NAN).then(|| x.test("IsNaN").choose(x, x.map("Erf")))
 }
 
 pub(super) fn erf(x: Wire<'_>) -> Wire<'_> {

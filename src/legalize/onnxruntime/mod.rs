@@ -3,7 +3,6 @@
 //! Comments name the versions that need a workaround. One that names none is needed by all.
 
 mod activation;
-mod appearance;
 mod fourier;
 mod hyperbolic;
 mod integers;

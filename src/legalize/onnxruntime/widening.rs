@@ -10,7 +10,7 @@ pub(super) fn widen(y: Wire<'_>) -> Option<Wires<'_>> {
         return select::exact_where(y).map(Into::into);
     }
     let (x, element) = (*inputs.first()?, inputs.first()?.element());
-    // The first sweep leaves a reduction or a sine only where that is right.
+    // The first sweep's own formulas use these where they are right.
     if kernels::has(operator, element) || matches!(operator, "ReduceSum" | "Sin") {
         return None;
     }

@@ -1,8 +1,10 @@
 //! What the optimizer may find behind a value, once it has folded constants, removed what changes
 //! nothing, inlined constant branches and pushed transposes forward.
 
+use rustc_hash::FxHashSet;
+
 use crate::graph::Fragment;
-use crate::program::{Node, Producer, Program, ValueId, Wire};
+use crate::program::{Data, Node, Producer, Program, ValueId, Wire};
 
 bitflags::bitflags! {
     /// What may come to compute a value directly. A flag too many costs a barrier and no more.
@@ -58,14 +60,26 @@ const OPAQUE: [&str; 27] = [
 ];
 
 /// The appearance of each value so far.
-#[derive(Default)]
 pub(super) struct Appearances {
     of_values: Vec<Appearance>,
     /// The number of nodes whose outputs are described.
     seen: usize,
+    /// The outputs of the model and of its subgraphs.
+    results: FxHashSet<ValueId>,
 }
 
 impl Appearances {
+    /// None yet, for a sweep over `program`.
+    pub(super) fn new(program: &Program) -> Self {
+        let optimized = program.regions.iter().filter(|_| program.data == Data::Stored);
+        let results = optimized.flat_map(|region| &region.results).copied().collect();
+        Self { of_values: Vec::new(), seen: 0, results }
+    }
+
+    pub(super) fn is_result(&self, x: Wire<'_>) -> bool {
+        self.results.contains(&x.id)
+    }
+
     /// Describes the values that were added since the last call.
     pub(super) fn update(&mut self, program: &Program) {
         let of_leaf = |id: ValueId| match program[id].producer {

@@ -1,0 +1,85 @@
+//! The last sweep: keeps the optimizer from the rewrites that change an answer.
+//!
+//! Each guard asks what the optimizer may find behind an operand, and not what is there now.
+
+mod appearance;
+mod no_ops;
+mod products;
+
+use self::appearance::{Appearance, Appearances};
+use crate::element::ElementType::{F16, F32, F64};
+use crate::program::{Data, Facts, Program, RAW, Wire, Wires};
+
+pub(super) fn guard(program: Program) -> Program {
+    // Fed data is run without the optimizer, but its casts are merged all the same.
+    let is_optimized = program.data == Data::Stored;
+    let mut seen = Appearances::new(&program);
+    program.sweep(|y| {
+        if !is_optimized && y.operator() != "Cast" {
+            return None;
+        }
+        seen.update(&y.builder.program());
+        guarded(&seen, y)
+    })
+}
+
+fn guarded<'b>(seen: &Appearances, y: Wire<'b>) -> Option<Wires<'b>> {
+    let inputs = y.inputs();
+    let shielded =
+        |(position, &x)| if fuses_wrongly(seen, y, &inputs, position) { barrier(x) } else { x };
+    let operands: Wires<'b> = inputs.iter().enumerate().map(shielded).collect();
+    let is_shielded = operands.iter().zip(&inputs).any(|(new, old)| new.id != old.id);
+    match no_ops::unremovable(seen, y, &operands) {
+        Some(kept) => Some(kept.into()),
+        None => is_shielded.then(|| y.again(operands).emit_all()),
+    }
+}
+
+/// The same items, behind a node that no rewrite removes or looks through. Transposes pass a Max
+/// of one input, and an Identity is removed.
+fn barrier(x: Wire<'_>) -> Wire<'_> {
+    x.node("Expand").with([x.builder.axes(&[])]).shaped(x.try_dims()).emit()
+}
+
+/// Whether the node that comes to compute one of the `inputs` of `y` may fuse with it, and go wrong.
+fn fuses_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position: usize) -> bool {
+    let may_be = |appearance| seen.has(inputs[position], appearance);
+    match (y.operator(), position) {
+        ("MatMul" | "Gemm", 0 | 1) => products::operand_fuses_wrongly(seen, y, position),
+        // `(1 / x) * y` would become `y / x`.
+        ("Mul", _) if may_be(Appearance::RECIPROCAL) => true,
+        // 1.22 has no float64 kernel for `x * Sigmoid(x)`.
+        ("Mul", _) if may_be(Appearance::SIGMOID) && y.element() == F64 => true,
+        ("Mul", _) | ("Div", 0) => products::factor_fuses_wrongly(seen, y, position),
+        ("Cast", 0) => may_be(Appearance::CAST) && !is_kept_pair(y),
+        // It would become a Slice, which forgives a bad index.
+        ("Gather", 1) => may_be(Appearance::RANGE),
+        // The mean of any power would be taken for the variance in a norm.
+        ("ReduceMean", 0) => may_be(Appearance::POW),
+        // Pushing a Transpose through a Pad of some axes fails.
+        ("Pad", 0) => inputs.len() == 4 && may_be(Appearance::TRANSPOSE),
+        // 1.32 would swap the branches, of which the first loses the sign of a zero.
+        ("Where", 0) => may_be(Appearance::NOT) && inputs[2].may_be(Facts::NEGATIVE_ZERO),
+        // A fused GELU has other last bits.
+        ("Add", _) => may_be(Appearance::ERF) && !y.builder.is_fast(),
+        (RAW, _) => may_be(Appearance::TRANSPOSE) && mistreats_transposes(y),
+        _ => false,
+    }
+}
+
+/// Two casts are merged even if the first changes values, but a rounding that is widened stays.
+fn is_kept_pair(y: Wire<'_>) -> bool {
+    let rounded = y.inputs()[0];
+    let source = rounded.made_by("Cast").map(|[source]| source.element());
+    matches!(
+        (source, rounded.element(), y.element()),
+        (Some(F32), F16, F32) | (Some(F64), F32, F64)
+    )
+}
+
+fn mistreats_transposes(raw: Wire<'_>) -> bool {
+    let program = raw.builder.program();
+    let fragment = program.producer(raw.id).and_then(|node| node.fragment());
+    let mut nodes = fragment.into_iter().flat_map(|own| own.nested_nodes());
+    nodes.any(|node| matches!(node.op_type(), "MatMul" | "Gemm" | "Pad"))
+}
