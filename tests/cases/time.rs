@@ -52,15 +52,15 @@ fn a_number_is_not_divided_by_a_duration() -> Result<()> {
     let span = spans([2, 3], Second);
     let numbers = [asarray([6, 7])?, asarray(true)?, asarray(1.5)?, hiding([6, 7], &[0])];
     for number in numbers.map(Operand::from).iter().chain([&Operand::from(1)]) {
-        for result in [
-            divide(number, &span),
-            floor_divide(number, &span),
-            remainder(number, &span),
-            remainder(&span, number),
-        ] {
+        for result in [divide(number, &span), floor_divide(number, &span), remainder(number, &span)]
+        {
             assert_eq!(result.unwrap_err().kind(), ErrorKind::DType, "{number:?}");
         }
     }
+    // What `span // 2` leaves over.
+    let rest = remainder(&span, 2)?;
+    assert_eq!(rest.dtype(), span.dtype());
+    assert_eq!(rest.astype(DType::INT64)?.to_vec::<i64>()?, [0, 1]);
     Ok(())
 }
 

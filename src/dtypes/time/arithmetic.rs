@@ -41,7 +41,9 @@ pub(super) fn binary(function: F, x: &Array, y: &Array) -> Result<Option<Array>>
         F::Multiply if !time.is_date => scaled(time, if is_first { x } else { y }, other, false),
         F::Divide | F::FloorDivide if !time.is_date && is_first => scaled(time, x, y, true),
         // Declining would promote the integer to a duration, and the result would depend on the unit.
-        F::Divide | F::FloorDivide | F::Remainder if !time.is_date && is_count(&other.dtype()) => {
+        F::Divide | F::FloorDivide | F::Remainder
+            if !time.is_date && !is_first && is_count(&x.dtype()) =>
+        {
             let message = "it takes two durations here; give the number a unit with astype";
             Err(Error::new(ErrorKind::DType, message))
         }
