@@ -332,6 +332,14 @@ def test_a_subclass_has_its_own_method_traced(name):
     check(Rare().fit(X, Y), "predict", np.r_[X, X * 1e7])
 
 
+def test_a_subclass_may_hand_on_check_input():
+    class Shifted(CLASSES["DecisionTreeRegressor"]):
+        def predict(self, X, check_input=True):
+            return super().predict(X, check_input=check_input) + 1
+
+    check(Shifted().fit(X, Y), "predict")
+
+
 def test_a_subclass_is_refused_where_its_own_method_would_be_bypassed():
     class Untraceable(CLASSES["DecisionTreeClassifier"]):
         def predict(self, X):

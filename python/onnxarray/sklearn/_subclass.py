@@ -20,7 +20,8 @@ def with_methods(twin: Any, original: Any, methods: Methods) -> Any:
     base = next(each for each in own.__mro__ if each.__module__.startswith("sklearn."))
 
     def replacement(name: str) -> Callable[..., Any]:
-        def method(self: Any, X: Array) -> Any:
+        # An override may hand on a tree's `check_input`, which changes no answer.
+        def method(self: Any, X: Array, check_input: bool = True) -> Any:
             _check_nothing_is_bypassed(original, base, name)
             return methods[name](X)
 
