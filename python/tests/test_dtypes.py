@@ -13,6 +13,7 @@ import onnxarray as ox
 import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from onnx.reference import ReferenceEvaluator
 from onnxarray import extensions as ext
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -225,3 +226,14 @@ def test_the_pipeline_example_matches_numpy(rows):
     null, served = onnxruntime.InferenceSession(model).run(["age_null", "risk"], feeds)
     assert_array_equal(null, age.mask)
     assert_allclose(served, risk, rtol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_float_becomes_the_same_text_on_the_reference_evaluator(dtype):
+    data = np.array([1, 0, -0.0, 100, -2.5, 0.125, np.nan, np.inf, -np.inf], dtype)
+    x = ox.argument(shape=("N",), dtype=data.dtype)
+    model = ox.build({"x": x}, {"y": x.astype(ox.utf8)})
+    [texts] = ReferenceEvaluator(model).run(None, {"x": data})
+    assert texts.tolist() == items(ox.Session(model).run({"x": data})["y"])
+    assert texts.tolist() == data.astype(str).tolist()
