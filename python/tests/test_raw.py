@@ -63,6 +63,13 @@ def test_none_skips_an_optional_input():
     assert y.unwrap_numpy().tolist() == [1, 5]
 
 
+def any_output(name):
+    """A type to state for an operator, of the rank that the library knows it to have."""
+    is_matrix = name in ("Flatten", "Gemm", "TreeEnsemble") or name.endswith("Regressor")
+    rank = 2 if is_matrix else 1 if name.endswith("Classifier") else 0
+    return [((None,) * rank, ox.float32)]
+
+
 def test_every_standard_operator_is_known_from_its_first_version():
     first = {}
     for schema in onnx.defs.get_all_schemas_with_history():
@@ -75,7 +82,7 @@ def test_every_standard_operator_is_known_from_its_first_version():
     x = ox.argument(shape=(), dtype=ox.float32)
     for (domain, name), version in first.items():
         if version <= 28:
-            (y,) = ox.Operator(name, domain=domain, outputs=[((), ox.float32)])(x)
+            (y,) = ox.Operator(name, domain=domain, outputs=any_output(name))(x)
             imports = {own.domain: own.version for own in ox.build({"x": x}, {"y": y}).opset_import}
             assert imports[domain] == (version if domain else max(version, 21)), name
 
@@ -152,7 +159,7 @@ def test_build_names_each_operator_that_a_later_opset_leaves_without_a_kernel():
     for name in kernels:
         if not onnx.defs.has(name, 21) or not has_kernel(name, 21):
             continue
-        (y,) = ox.Operator(name, outputs=[((), ox.float32)])(x)
+        (y,) = ox.Operator(name, outputs=any_output(name))(x)
         for opset in 21, 22, 27, 28:
             if has_kernel(name, opset):
                 ox.build({"x": x}, {"y": y}, opset=opset)
