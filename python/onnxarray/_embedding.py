@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._creation import asarray
+from ._inputs import read_inputs, read_tensor
 from ._native import embedding
 from ._native.array import Array
 from ._native.dtype import DType
@@ -50,7 +51,7 @@ class Operator:
         On values they are computed at once, unless the operator is random. Raises `ValueError` if
         a standard domain has no such operator, or if the outputs are neither stated nor known.
         """
-        return self._operator.apply([None if x is None else asarray(x) for x in inputs])
+        return self._operator.apply([None if x is None else read_tensor(x) for x in inputs])
 
 
 def _attribute(name: str, value: Any) -> Array | DType | bytes:
@@ -92,7 +93,7 @@ class InlinedModel:
         Raises `TypeError` if an input is not of the declared dtype, and `ValueError` if one is
         missing, unknown or not of the declared shape.
         """
-        return dict(self._model.call([(name, asarray(x)) for name, x in inputs.items()]))
+        return dict(self._model.call(read_inputs(inputs, self._model.tensors)))
 
     def __repr__(self) -> str:
         return repr(self._model)

@@ -10,7 +10,7 @@ from ._convert import Conversion, create, from_numpy, register
 from ._native.array import Array
 from ._native.creation import zeros
 from ._native.data_types import astype, isdtype
-from ._native.dtype import DType
+from ._native.dtype import DType, utf8
 from ._native.dtypes import fill_null, to_non_nullable_dtype, with_nulls
 from ._native.manipulation import concat, stack
 from ._time import DateTime64DType, TimeDelta64DType
@@ -58,9 +58,10 @@ def _from_column(column: Any, dtype: DType | None) -> Array:
 
     if type(column) is pandas.arrays.NumpyExtensionArray:
         column = pandas.Series(column)
-    # NaN is a value in NumPy's floats, and NumPy's other numbers miss nothing.
+    # NaN is a value in NumPy's floats, unless `dtype` has none. Its other numbers miss nothing.
+    lacks_nan = dtype is not None and (dtype == utf8 or isdtype(dtype, ("bool", "integral")))
     stored = column.dtype.subtype if isinstance(column.dtype, pandas.SparseDtype) else column.dtype
-    if isinstance(stored, np.dtype) and stored.kind in "biufc":
+    if isinstance(stored, np.dtype) and stored.kind in ("biuc" if lacks_nan else "biufc"):
         return create(np.asarray(column, dtype=stored), dtype)
     missing = np.asarray(column.isna())
     # With a missing value among them, pandas would give integers as floats.

@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ._creation import asarray
+from ._inputs import read_inputs
 from ._native import graph
 from ._native.array import Array
 from ._native.dtype import DType
-from ._pandas import is_pandas, without_nulls
 
 if TYPE_CHECKING:
     import onnx
@@ -33,6 +32,14 @@ def runtime_info() -> RuntimeInfo:
     return RuntimeInfo(*graph.runtime_info())
 
 
+class InputTypeError(TypeError, RuntimeError):
+    """A run cannot start, since an input has the wrong dtype."""
+
+
+class InputValueError(ValueError, RuntimeError):
+    """A run cannot start, since an input is missing, unknown or of the wrong shape."""
+
+
 class Session:
     """A model that is loaded into ONNX Runtime. Threads may share it, and run it at the same time.
 
@@ -53,20 +60,21 @@ class Session:
         dtypes: Sequence[DType] = (),
     ) -> None:
         self._session = graph.Session(model, optimize, threads, providers, dtypes)
-        self._tensors = frozenset(self._session.tensors)
+        self._tensors = self._session.tensors
 
     def run(self, inputs: Mapping[str, object]) -> dict[str, Array]:
-        """All outputs by name, from inputs that are values or anything that `asarray` takes."""
-        return dict(self._session.run([(name, self._read(name, x)) for name, x in inputs.items()]))
+        """All outputs by name, from inputs that are values or anything that `asarray` takes.
 
-    def _read(self, name: str, data: object) -> Array:
+        An input of the wrong dtype raises `TypeError`, and one that is missing or of the wrong
+        shape `ValueError`. Each is also a `RuntimeError`, as is any other failure of the run.
+        """
+        arrays = read_inputs(inputs, self._tensors)
         try:
-            x = asarray(data)
-            # A nullable input is two tensors, and neither has its name.
-            return without_nulls(x) if name in self._tensors and is_pandas(data) else x
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"input {name!r}: {error}") from error
+            return dict(self._session.run(arrays))
+        except TypeError as error:
+            raise InputTypeError(*error.args) from None
+        except ValueError as error:
+            raise InputValueError(*error.args) from None
 
     def __repr__(self) -> str:
         return repr(self._session)

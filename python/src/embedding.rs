@@ -5,7 +5,7 @@ use prost::Message;
 use pyo3::exceptions::PyValueError;
 
 use crate::array::Handle;
-use crate::graph::{Dim, Model, Named, borrowed};
+use crate::graph::{Dim, InputTensors, Model, Named, borrowed};
 use crate::prelude::*;
 
 /// A size of an output: as that of an argument, or an integer array that was read from a shape.
@@ -75,22 +75,26 @@ impl Operator {
 }
 
 #[pyclass(frozen)]
-struct InlinedModel(ox::InlinedModel);
+struct InlinedModel {
+    model: ox::InlinedModel,
+    #[pyo3(get)]
+    tensors: InputTensors,
+}
 
 #[pymethods]
 impl InlinedModel {
     #[new]
     fn new(model: Model) -> PyResult<Self> {
-        detached(|| ox::inline(&model.0)).map(Self)
+        Ok(Self { model: detached(|| ox::inline(&model.0))?, tensors: model.input_tensors() })
     }
 
     fn call(&self, inputs: Named) -> PyResult<Named> {
-        let outputs = detached(|| self.0.call(borrowed(&inputs)))?;
+        let outputs = detached(|| self.model.call(borrowed(&inputs)))?;
         Ok(outputs.into_iter().map(|(name, array)| (name, Array(array))).collect())
     }
 
     fn __repr__(&self) -> String {
-        format!("{:?}", self.0)
+        format!("{:?}", self.model)
     }
 }
 

@@ -1,7 +1,10 @@
 //! Arguments, builds and sessions. Models cross as bytes; `onnxarray/_build.py` wraps all of it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
+use onnxarray::proto::ValueInfoProto;
+use onnxarray::proto::type_proto::Value as Type;
 use onnxarray::proto::{ModelProto, TensorProto};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::types::PyString;
@@ -133,12 +136,25 @@ impl FromPyObject<'_, '_> for Model {
     }
 }
 
+/// ONNX's code for the element type of each input tensor, by name.
+pub(crate) type InputTensors = HashMap<String, i32>;
+
+impl Model {
+    pub(crate) fn input_tensors(&self) -> InputTensors {
+        let inputs = self.0.graph.iter().flat_map(|graph| &graph.input);
+        let typed = |input: &ValueInfoProto| match input.r#type.as_ref()?.value.as_ref()? {
+            Type::TensorType(tensor) => Some((input.name().to_owned(), tensor.elem_type())),
+            _ => None,
+        };
+        inputs.filter_map(typed).collect()
+    }
+}
+
 #[pyclass(frozen)]
 struct Session {
     session: ox::Session,
-    /// The names of the model's input tensors.
     #[pyo3(get)]
-    tensors: Vec<String>,
+    tensors: InputTensors,
 }
 
 #[pymethods]
@@ -154,10 +170,9 @@ impl Session {
         let options =
             ox::SessionOptions::default().optimize(optimize).threads(threads).providers(providers);
         let session = detached(|| ox::Session::with_options(&model.0, &options))?;
-        let inputs = model.0.graph.iter().flat_map(|graph| &graph.input);
         Ok(Self {
             session: session.with_dtypes(dtypes.into_iter().map(|dtype| dtype.0)),
-            tensors: inputs.map(|input| input.name().to_owned()).collect(),
+            tensors: model.input_tensors(),
         })
     }
 

@@ -46,8 +46,9 @@ def test_a_session_names_the_input_that_does_not_fit(inputs, kind, message):
     inputs = {"a": floats(2), "b": floats(2, 3), "c": np.float32(1), **inputs}
     for producer in model.producer_name, "an optimizer":
         model.producer_name = producer
-        with pytest.raises(kind, match=message):
+        with pytest.raises(kind, match=message) as raised:
             ox.Session(model).run({name: x for name, x in inputs.items() if x is not None})
+        assert isinstance(raised.value, RuntimeError)
 
 
 def test_a_session_runs_what_other_exporters_declare_loosely():

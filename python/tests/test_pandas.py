@@ -113,17 +113,34 @@ def test_a_nan_is_not_missing():
 def test_where_no_null_may_be():
     for column, dtype, expected in [
         (pd.Series([0.5, None], dtype="Float64"), ox.float64, [0.5, np.nan]),
+        (pd.Series([3, None], dtype="Int64"), ox.float64, [3, np.nan]),
         (pd.Series([dt.timedelta(0), None], dtype="m8[s]"), ox.TimeDelta64DType("s"), [0, "NaT"]),
     ]:
         for x in (
             ox.asarray(column, dtype=dtype),
             ox.Session(identity(dtype)).run({"x": column})["y"],
+            ox.inline(identity(dtype))(x=column)["y"],
         ):
             assert_array_equal(x.unwrap_numpy(), np.array(expected, str(dtype)), strict=True)
     with pytest.raises(ValueError, match="missing values, which utf8 cannot hold; use nutf8"):
         ox.asarray(pd.Series(["a", None]), dtype=ox.utf8)
     with pytest.raises(ValueError, match="input 'x': the data has missing values"):
         ox.Session(identity(ox.int64)).run({"x": pd.Series([1, None], dtype="Int64")})
+
+
+def test_a_raw_operator_takes_a_missing_float_as_nan():
+    [y] = ox.Operator("Neg")(pd.Series([0.5, None], dtype="Float64"))
+    assert_array_equal(y.unwrap_numpy(), [-0.5, np.nan], strict=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "values"), [(ox.int64, [1, 0]), (ox.bool, [True, False]), (ox.utf8, ["1.0", "0.0"])]
+)
+def test_a_nan_is_missing_for_a_dtype_that_has_none(dtype, values):
+    column = pd.Series([1, None, 0])
+    check_gap(ox.asarray(column, dtype=ox.to_nullable_dtype(dtype)), values)
+    with pytest.raises(ValueError, match=f"missing values, which {dtype} cannot hold"):
+        ox.asarray(column, dtype=dtype)
 
 
 def test_each_column_of_a_frame_is_converted_by_itself():
