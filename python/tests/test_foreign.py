@@ -154,6 +154,8 @@ def test_the_one_score_of_a_ridge_classifier_is_not_taken_for_two():
         ("[1]", "axes = Constant<value_ints=[1]>() y = ReduceMax<keepdims=0>(x, axes)"),
         ("[0]", "axes = Constant<value_ints=[1]>() y = ReduceMax<keepdims=0>(x, axes)"),
         ("[1, 1]", "axes = Constant<value_ints=[1]>() y = ReduceMax(x, axes)"),
+        ("[1]", "last = Constant<value_int=1>() y = Gather<axis=1>(x, last)"),
+        ("[0]", "last = Constant<value_int=1>() y = Gather<axis=1>(x, last)"),
         ("[7, 9]", "one = Constant<value_floats=[1.0, 0.0]>() y = Add(x, one)"),
         ("[1]", "one = Constant<value_floats=[1.0, 0.0]>() y = Add(x, one)"),
     ],
@@ -164,11 +166,26 @@ def test_the_mean_of_a_wrongly_declared_output_is_the_mean(declared, body):
 
 
 def test_a_size_of_one_stays_where_it_cannot_be_the_batch():
-    text = "g (float[N, 2] x) => (float[1, 1] y) { y = ReduceMax(x) }"
+    text = "g (float[N, 2] x) => (float[1, 1] y) { y = Gemm<transB=1>(x, x) }"
     one, many = (ox.argument(shape=(rows, 2), dtype=ox.float32) for rows in (1, "N"))
     assert ox.inline(parse(text))(x=one)["y"].shape == (1, 1)
     own = ox.build({"x": many}, {"y": ox.sum(many, axis=0, keepdims=True)})
     assert ox.inline(own)(x=many)["y"].shape == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("opset", "body", "shape"),
+    [
+        (21, "y = ReduceMax(x)", (1, 1)),
+        (21, "y = ReduceSum<noop_with_empty_axes=1>(x)", ("N", 2)),
+        (21, "axes = Constant<value_ints=[-2]>() y = ReduceMin(x, axes)", (1, 2)),
+        (13, "y = ReduceMean<axes=[1]>(x)", ("N", 1)),
+    ],
+)
+def test_the_shape_of_a_reduction_is_proved(opset, body, shape):
+    model = ox.inline(parse(f"g (float[N, 2] x) => (float[1, 1] y) {{ {body} }}", opset))
+    y = model(x=ox.argument(shape=("N", 2), dtype=ox.float32))["y"]
+    assert y.shape == tuple(None if size == "N" else size for size in shape)
 
 
 def test_values_have_their_real_shape_and_a_wrong_dtype_is_refused():

@@ -13,6 +13,7 @@ use crate::proto::tensor_proto::DataType::Int64;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::{NodeProto, TensorProto, ValueInfoProto, type_proto};
 use crate::shape::{Dim, Shape};
+use crate::tensor::Tensor;
 
 /// What is known of a tensor of any of ONNX's types.
 #[derive(Clone, Default)]
@@ -90,8 +91,43 @@ impl Fragment {
         for weight in &self.weights {
             types.learn(weight.tensor.name(), PartialType::of_weight(&weight.tensor));
         }
-        self.nodes.iter().for_each(|node| types.visit(node));
+        for node in &self.nodes {
+            if let (Some(shape), [y]) = (self.reduced(node, &types), &node.output[..]) {
+                types.learn(y, PartialType { shape: Some(shape), ..types.of_input(node, 0) });
+            }
+            types.visit(node);
+        }
         self.outputs.iter().map(|name| types.of(name)).collect()
+    }
+
+    /// The shape of a reduction over every axis, or over some that are a constant.
+    fn reduced(&self, node: &NodeProto, types: &Inference) -> Option<Shape> {
+        let is_reduction = node.domain().is_empty() && node.op_type().starts_with("Reduce");
+        let shape = types.of_input(node, 0).shape.filter(|_| is_reduction)?;
+        let flag = |name, default| find_attribute(node, name).map_or(default, |own| own.i() != 0);
+        let axes = match node.input.get(1).filter(|name| !name.is_empty()) {
+            Some(name) => {
+                let weight = self.weights.iter().find(|weight| weight.tensor.name() == name)?;
+                Tensor::from_proto(&weight.tensor)
+                    .ok()?
+                    .cast(ElementType::I64)
+                    .ok()?
+                    .items::<i64>()
+                    .to_vec()
+            }
+            None => Vec::new(),
+        };
+        let takes_all = axes.is_empty() && !flag("noop_with_empty_axes", false);
+        let size = |(axis, size): (i64, &Dim)| {
+            let is_reduced =
+                takes_all || axes.contains(&axis) || axes.contains(&(axis - shape.len() as i64));
+            if is_reduced {
+                flag("keepdims", true).then_some(Dim::Known(1))
+            } else {
+                Some(size.clone())
+            }
+        };
+        Some((0..).zip(shape.iter()).filter_map(size).collect())
     }
 }
 
