@@ -71,6 +71,41 @@ def test_scan_is_a_cumulative_sum(check, length):
     check(running, [xs], [xs.sum(axis=0), xs.cumsum(axis=0)])
 
 
+@pytest.mark.parametrize("length", [0, 2])
+@pytest.mark.parametrize(
+    "item",
+    [
+        lambda xp, x: xp.concat([x, x]),
+        lambda xp, x: x[1:],
+        lambda xp, x: x[::2],
+        lambda xp, x: x[:4],
+        lambda xp, x: x[:1] + x,
+        lambda xp, x: xp.reshape(x[:, None] * x[1:], (-1,)),
+    ],
+)
+def test_a_scan_stacks_items_of_any_size_that_follows_from_its_inputs(check, item, length):
+    xs = np.arange(10.0).reshape(2, 5)
+    wanted = np.stack([item(np, x) for x in xs])[:length]
+    check(
+        lambda xs: [ox.scan(lambda _, x: (None, item(ox, x)), None, xs)[1]], [xs[:length]], [wanted]
+    )
+
+
+@pytest.mark.parametrize(
+    "step", [lambda s, c: s * s + s * c, lambda s, c: (s + c) * s, lambda s, c: (s + c) * c]
+)
+def test_a_state_is_not_confused_with_a_captured_array(check, step):
+    start, c = np.array([1.0, 2.0]), np.array([10.0, 20.0])
+    wanted = start
+    while wanted.sum() < 100:
+        wanted = step(wanted, c)
+
+    def last(start, c):
+        return [ox.while_loop(lambda s: ox.sum(s) < 100, lambda s: step(s, c), start)]
+
+    check(last, [start, c], [wanted])
+
+
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "uint64", "float16", "float64"])
 @pytest.mark.parametrize("shape", [(2,), (2, 3), (2, 0), (0, 3)])
 def test_every_kind_of_item_is_carried(check, dtype, shape):

@@ -124,17 +124,14 @@ fn common_length<'b>(sequences: &[Wire<'b>]) -> Wire<'b> {
 
 /// A stack of no items. A size of theirs that only a step could tell is 0.
 fn empty_stack<'b>(builder: &'b Builder, stack: &Type) -> Wire<'b> {
-    let is_told = |size: &Size| size.known().is_some() || builder.source_of(size).is_some();
-    let dims: Dims = stack
-        .dims
-        .with(0, 0)
-        .iter()
-        .map(|size| if is_told(size) { size } else { &Size::ZERO })
-        .collect();
+    let told = |size: &Size| builder.computed_size(size).map(|vector| (size.clone(), vector));
+    let or_zero = |size| told(size).unwrap_or_else(|| (Size::ZERO, builder.numbers([0])));
+    let (dims, sizes): (Vec<_>, Vec<_>) = stack.dims.with(0, 0).iter().map(or_zero).unzip();
+    let dims: Dims = dims.iter().collect();
     match dims.known() {
         Some(sizes) => builder.constant(Tensor::empty(stack.element, &sizes)),
         None => {
-            let sizes = builder.vector(&dims).expect("each size is known or has a source");
+            let sizes = Wire::concat(&sizes, 0);
             builder.literal(Tensor::empty(stack.element, &[0])).reshape(sizes).described(&dims)
         }
     }

@@ -55,6 +55,10 @@ impl Builder {
         self.target.math == Math::Fast
     }
 
+    pub(crate) fn is_in_subgraph(&self) -> bool {
+        self.region.get() != RegionId::MAIN
+    }
+
     /// Adds an input to the current region.
     pub(super) fn add_parameter(&self, name: &str, (element, dims): ValueType) -> ValueId {
         let (producer, facts) = (Producer::Parameter(name.into()), Facts::of_type(element));

@@ -67,7 +67,8 @@ impl Facts {
             "Concat" | "Min" => all().collect(),
             "Max" | "Clip" => {
                 let has_floor = all().take(2).any(|facts| !facts.contains(Self::NEGATIVE));
-                all().collect::<Self>() - Self::NEGATIVE.when(has_floor)
+                let ceiling = all().skip(2).collect();
+                (all().collect::<Self>() - Self::NEGATIVE.when(has_floor)) | ceiling
             }
             "Where" => all().skip(1).collect(),
             "Shape" | "Size" | "NonZero" | "ArgMax" | "ArgMin" | "Range" => Self::ZERO,

@@ -14,9 +14,13 @@ impl Program {
                 let mut hasher = StableHasher::default();
                 match &self[id].producer {
                     // An input of the model is known by its name alone: adding one renames nothing.
-                    Producer::Parameter(name) if region.depth == 0 => hasher.text(name),
-                    Producer::Constant(fed) => hasher.number(position).number(fed.shape().len()),
-                    _ => hasher.number(position).number(region.depth as usize),
+                    Producer::Parameter(name) if region.depth == 0 => {
+                        hasher.text("input").text(name)
+                    }
+                    Producer::Constant(fed) => {
+                        hasher.text("fed").number(position).number(fed.shape().len())
+                    }
+                    _ => hasher.text("parameter").number(position).number(region.depth as usize),
                 };
                 hashes[id.index()] = hasher.number(self[id].element as usize).finish();
             }

@@ -8,7 +8,7 @@ impl Program {
         let mut live = vec![false; self.values.len()];
         self.main().results.iter().for_each(|result| live[result.index()] = true);
         // A node comes after its operands and after the nodes of its subgraphs, so one pass is enough.
-        for node in self.nodes.iter().rev() {
+        for node in self.nodes.iter().rev().filter(|node| !node.outputs.is_empty()) {
             if let Some(fragment) = node.fragment() {
                 let wanted: Vec<_> = node.outputs().map(|output| live[output.index()]).collect();
                 let (_, used) = fragment.needs(|slot| wanted[slot]);

@@ -9,7 +9,7 @@ use super::builder::Builder;
 use super::graph::Producer;
 use super::wire::Wire;
 use crate::element::ElementType::I64;
-use crate::shape::{Dims, Size};
+use crate::shape::{Dims, Size, Step};
 use crate::tensor::Tensor;
 
 impl<'b> Wire<'b> {
@@ -77,6 +77,23 @@ impl Builder {
     /// A vector of sizes, unless a symbolic one is that of no value.
     pub(crate) fn vector(&self, sizes: &[Size]) -> Option<Wire<'_>> {
         Some(self.joined(&self.pieces(sizes)?, sizes.len()))
+    }
+
+    /// A vector of one size, which is computed from its symbols if no value has it.
+    pub(crate) fn computed_size(&self, size: &Size) -> Option<Wire<'_>> {
+        let read = |size: &Size| self.vector(std::slice::from_ref(size));
+        read(size).or_else(|| {
+            size.evaluate(&read, &|step, a, b| {
+                let (a, b) = a.zip(b)?;
+                Some(match step {
+                    Step::Add => a + b,
+                    Step::Multiply => a * b,
+                    Step::Divide => a / b,
+                    Step::Maximum => a.maximum(b),
+                    Step::Broadcast => a.equal(1.0).choose(b, a),
+                })
+            })
+        })
     }
 
     /// A vector of sizes, if that takes one node or only the model's inputs.

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 pub(crate) use self::dims::Dims;
 pub(crate) use self::formula::{Formulas, tuple};
-pub(crate) use self::size::{Size, unique};
+pub(crate) use self::size::{Size, Step, unique};
 use crate::error::{Result, ensure, error};
 
 /// The sizes of an array whose shape is fully known, or a list of its axes.

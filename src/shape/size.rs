@@ -44,6 +44,16 @@ pub(super) enum Atom {
     Broadcast(Vec<Size>),
 }
 
+/// An operation of which sizes are made. Only sizes that are not negative are divided.
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Add,
+    Multiply,
+    Divide,
+    Maximum,
+    Broadcast,
+}
+
 /// A number that this process has not given out before.
 pub(crate) fn unique() -> u64 {
     static COUNT: AtomicU64 = AtomicU64::new(0);
@@ -227,18 +237,40 @@ impl Size {
 
     /// Its value, given that of each named size and, under `None`, that of every fresh one.
     pub(crate) fn at(&self, symbol: &dyn Fn(Option<&str>) -> i64) -> i64 {
-        let Self::Sum(terms) = self else { return self.number().unwrap_or_else(|| symbol(None)) };
-        let atom = |atom: &Atom| match atom {
-            Atom::Named(name) => symbol(Some(name)),
-            Atom::Fresh(_) | Atom::Count(_) => symbol(None),
-            Atom::Positive(size) => size.at(symbol).max(0),
-            Atom::Quotient(size, divisor) => size.at(symbol) / divisor,
-            Atom::Broadcast(parts) => {
-                parts.iter().map(|part| part.at(symbol)).find(|&size| size != 1).unwrap_or(1)
-            }
+        let leaf =
+            |size: &Self| size.number().unwrap_or_else(|| symbol(size.name().map(|name| &**name)));
+        self.evaluate(&leaf, &|step, a, b| match step {
+            Step::Add => a.saturating_add(b),
+            Step::Multiply => a.saturating_mul(b),
+            Step::Divide => a / b,
+            Step::Maximum => a.max(b),
+            Step::Broadcast if a == 1 => b,
+            Step::Broadcast => a,
+        })
+    }
+
+    /// Its value in any arithmetic, given those of numbers and symbols.
+    pub(crate) fn evaluate<T>(
+        &self,
+        leaf: &dyn Fn(&Self) -> T,
+        step: &dyn Fn(Step, T, T) -> T,
+    ) -> T {
+        let Self::Sum(terms) = self else { return leaf(self) };
+        let of = |size: &Self| size.evaluate(leaf, step);
+        let fold = |kind, start: i64, parts: &mut dyn Iterator<Item = T>| {
+            parts.fold(leaf(&start.into()), |a, b| step(kind, a, b))
         };
-        let term = |term: &Term| term.atoms.iter().map(atom).fold(term.factor, i64::saturating_mul);
-        terms.iter().map(term).fold(0, i64::saturating_add)
+        let atom = |atom: &Atom| match atom {
+            Atom::Positive(size) => step(Step::Maximum, of(size), leaf(&Self::ZERO)),
+            Atom::Quotient(size, divisor) => {
+                step(Step::Divide, of(size), leaf(&Self::Number(*divisor)))
+            }
+            Atom::Broadcast(parts) => fold(Step::Broadcast, 1, &mut parts.iter().map(of)),
+            _ => leaf(&Self::of_atom(atom.clone())),
+        };
+        let term =
+            |term: &Term| fold(Step::Multiply, term.factor, &mut term.atoms.iter().map(atom));
+        fold(Step::Add, 0, &mut terms.iter().map(term))
     }
 
     /// Whether numbers and names alone make it up, so that a model can declare it.

@@ -93,8 +93,8 @@ impl Repetition<'_> {
     fn stack(&self, item: &Type, inputs: &[Var], is_resized: bool) -> Result<Type> {
         let lengths = self.operands.iter().map(|sequence| &sequence.dims()[0]);
         let length = lengths.fold(Size::Unknown, |best, own| best.unify(own).unwrap_or(best));
-        let is_readable =
-            |size: &Size| size.known().is_some() || inputs.iter().any(|x| has(x, size));
+        let is_given = |size: &Size| inputs.iter().any(|x| has(x, size));
+        let is_readable = |size: &Size| is_given(size) || size.symbols().iter().all(is_given);
         let sizes =
             item.dims.iter().map(|size| if is_readable(size) { size } else { &Size::Unknown });
         let dims: Dims = [&length].into_iter().chain(sizes).collect();

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::element::ElementType::{F16, I64};
 use crate::graph::Fragment;
 use crate::program::{Data, Node, Producer, Program, ValueId, Wire};
 
@@ -25,10 +26,13 @@ bitflags::bitflags! {
         const SCALING = 1 << 10;
         /// A Div of a constant that passes for 1.
         const RECIPROCAL = 1 << 11;
+        const RELU = 1 << 12;
+        /// It has a size that comes from constants, and that only the optimizer will know.
+        const FOLDED_SIZE = 1 << 13;
     }
 }
 
-/// The operators that a Transpose is not pushed through. It passes all others that lowering emits.
+/// The operators that a Transpose is not pushed through. It is taken to pass all others.
 const OPAQUE: [&str; 27] = [
     "Expand",
     "GatherElements",
@@ -129,26 +133,55 @@ impl Appearances {
     ) -> Appearance {
         let of = |id: &ValueId| self.of_values[id.index()];
         let any: Appearance = node.inputs.iter().map(of).collect();
-        let is_folded = node.inputs.iter().all(|id| of(id).contains(Appearance::CONSTANT))
-            && !node.fragment().is_some_and(|own| own.is_random);
+        let is_folded = self.is_folded(program, node, slot);
         let rank = |id: ValueId| program[id].dims.as_ref().map(|dims| dims.len());
-        let own = match (node.operator, node.fragment()) {
+        let mut own = match (node.operator, node.fragment()) {
             ("If", _) if is_folded => {
                 return node.bodies().map(|body| of(&program[body].results[slot])).collect();
             }
             ("If" | "Loop" | "Scan", _) => return Appearance::empty(),
+            // The runtime computes most float16 operators as float32, and casts the result.
+            (_, Some(fragment)) if program[output].element == F16 => {
+                of_raw(fragment, slot, any) | Appearance::CAST
+            }
             (_, Some(fragment)) => of_raw(fragment, slot, any),
             _ => {
                 self.of_operator(program, node, output)
                     | pushed(node, any, [rank(node.inputs[0]), rank(output)])
             }
         };
-        let mut own = own - Appearance::CONSTANT;
+        let may_be_size = |id: &ValueId| {
+            let is_computed =
+                of(id).contains(Appearance::CONSTANT) && program.constant(*id).is_none();
+            is_computed && program[*id].element == I64
+        };
+        let has_folded_size =
+            any.contains(Appearance::FOLDED_SIZE) || node.inputs.iter().any(may_be_size);
         own.set(Appearance::CONSTANT, is_folded);
+        own.set(Appearance::FOLDED_SIZE, has_folded_size && !has_known_sizes(program, output));
         if rank(output).is_some_and(|rank| rank < 2) && own.contains(Appearance::TRANSPOSE) {
             own = (own - Appearance::TRANSPOSE) | Appearance::MERGED_AXES;
         }
         own
+    }
+
+    /// Whether constants are all that an output of a node needs.
+    fn is_folded(&self, program: &Program, node: &Node, slot: usize) -> bool {
+        let has = |id: &ValueId, appearance| self.of_values[id.index()].intersects(appearance);
+        let reads_sizes = |operator: &str| matches!(operator, "Shape" | "Size");
+        let is_enough = |operator: &str, id: &ValueId| {
+            let has_fixed_sizes =
+                || has(id, Appearance::FOLDED_SIZE) || has_known_sizes(program, *id);
+            has(id, Appearance::CONSTANT) || (reads_sizes(operator) && has_fixed_sizes())
+        };
+        let Some(fragment) = node.fragment() else {
+            return node.inputs.iter().all(|id| is_enough(node.operator, id));
+        };
+        let (_, used) = fragment.needs(|own| own == slot);
+        let mut inputs = node.inputs.iter().zip(&fragment.inputs);
+        let operator = last_operator(fragment, slot);
+        !fragment.is_random
+            && inputs.all(|(id, name)| !used.contains(name.as_str()) || is_enough(operator, id))
     }
 
     /// What the node itself looks like, and what shows through it if it is removed or moved.
@@ -195,6 +228,15 @@ impl Appearances {
     }
 }
 
+fn has_known_sizes(program: &Program, id: ValueId) -> bool {
+    program[id].dims.as_ref().is_some_and(|dims| dims.iter().all(|size| size.known().is_some()))
+}
+
+fn last_operator(fragment: &Fragment, slot: usize) -> &str {
+    let last = fragment.nodes.iter().rfind(|node| node.output.contains(&fragment.outputs[slot]));
+    last.map_or("Identity", |node| node.op_type())
+}
+
 fn of_name(operator: &str) -> Appearance {
     match operator {
         "Cast" | "CastLike" => Appearance::CAST,
@@ -203,6 +245,7 @@ fn of_name(operator: &str) -> Appearance {
         "Pow" => Appearance::POW,
         "Erf" => Appearance::ERF,
         "Sigmoid" => Appearance::SIGMOID,
+        "Relu" => Appearance::RELU,
         "MatMul" => Appearance::MATMUL,
         _ => Appearance::empty(),
     }
@@ -222,9 +265,8 @@ fn pushed(node: &Node, operands: Appearance, [from, to]: [Option<usize>; 2]) -> 
 
 /// Nothing is known of the constants and sizes within raw operators, so any of them may go.
 fn of_raw(fragment: &Fragment, slot: usize, operands: Appearance) -> Appearance {
-    let last = fragment.nodes.iter().rfind(|node| node.output.contains(&fragment.outputs[slot]));
     let before = if fragment.nodes.len() > 1 { Appearance::all() } else { operands };
-    match last.map_or("Identity", |node| node.op_type()) {
+    match last_operator(fragment, slot) {
         "Transpose" => before | Appearance::TRANSPOSE,
         "Mul" | "Div" => before | Appearance::SCALING | Appearance::RECIPROCAL,
         "Identity" | "Dropout" | "If" | "Expand" | "Slice" | "Reshape" | "Add" | "Sub" => before,

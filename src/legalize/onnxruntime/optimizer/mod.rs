@@ -7,6 +7,7 @@ mod no_ops;
 mod products;
 
 use self::appearance::{Appearance, Appearances};
+use super::substitutes::unfoldable;
 use crate::element::ElementType::{F16, F32, F64};
 use crate::program::{Data, Facts, Program, RAW, Wire, Wires};
 
@@ -25,8 +26,11 @@ pub(super) fn guard(program: Program) -> Program {
 
 fn guarded<'b>(seen: &Appearances, y: Wire<'b>) -> Option<Wires<'b>> {
     let inputs = y.inputs();
-    let shielded =
-        |(position, &x)| if fuses_wrongly(seen, y, &inputs, position) { barrier(x) } else { x };
+    let shielded = |(position, &x)| match () {
+        () if folds_wrongly(seen, y, &inputs, position) => unfoldable(x),
+        () if fuses_wrongly(seen, y, &inputs, position) => barrier(x),
+        () => x,
+    };
     let operands: Wires<'b> = inputs.iter().enumerate().map(shielded).collect();
     let is_shielded = operands.iter().zip(&inputs).any(|(new, old)| new.id != old.id);
     match no_ops::unremovable(seen, y, &operands) {
@@ -39,6 +43,31 @@ fn guarded<'b>(seen: &Appearances, y: Wire<'b>) -> Option<Wires<'b>> {
 /// of one input, and an Identity is removed.
 fn barrier(x: Wire<'_>) -> Wire<'_> {
     x.node("Expand").with([x.builder.axes(&[])]).shaped(x.try_dims()).emit()
+}
+
+/// Whether one of the `inputs` of `y` may become a constant on which `y` goes wrong.
+fn folds_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position: usize) -> bool {
+    let x = inputs[position];
+    if !seen.has(x, Appearance::CONSTANT) {
+        return false;
+    }
+    let is_computed = x.tensor().is_none();
+    let may_become_empty = |x: Wire<'_>| {
+        x.try_dims().is_some_and(|dims| dims.may_be_empty() && !dims.is_surely_empty())
+    };
+    match (y.operator(), position) {
+        // An Expand to a size of 0 is dropped.
+        ("Expand", 1) => is_computed && (y.try_dims().is_none() || may_become_empty(y)),
+        // 1.22 drops arithmetic with an empty constant.
+        ("Add" | "Sub" | "Mul" | "Div", _) if may_become_empty(x) => true,
+        // A product has a form that is safe from one factor that passes for 1, but not from two.
+        ("Mul", 0) => y.element() == F64 && inputs.iter().all(|&own| seen.passes_for(own, 1.0)),
+        // 1.22 fails the load on a bad index, even in a branch that is never taken.
+        ("Gather" | "GatherElements" | "GatherND", 1) => {
+            y.builder.is_in_subgraph() && seen.has(inputs[0], Appearance::CONSTANT)
+        }
+        _ => false,
+    }
 }
 
 /// Whether the node that comes to compute one of the `inputs` of `y` may fuse with it, and go wrong.
@@ -62,7 +91,9 @@ fn fuses_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position:
         ("Where", 0) => may_be(Appearance::NOT) && inputs[2].may_be(Facts::NEGATIVE_ZERO),
         // A fused GELU has other last bits.
         ("Add", _) => may_be(Appearance::ERF) && !y.builder.is_fast(),
-        (RAW, _) => may_be(Appearance::TRANSPOSE) && mistreats_transposes(y),
+        // Only float32 has a fusion with a Relu, and the other types fail the load.
+        ("Clip", 0) => may_be(Appearance::RELU) && y.element() != F32,
+        (RAW, _) => may_be(risks_of_raw(y)),
         _ => false,
     }
 }
@@ -77,9 +108,22 @@ fn is_kept_pair(y: Wire<'_>) -> bool {
     )
 }
 
-fn mistreats_transposes(raw: Wire<'_>) -> bool {
+/// What may fuse wrongly with any of the operators of a raw node, by the rules above.
+fn risks_of_raw(raw: Wire<'_>) -> Appearance {
+    let risks = |operator: &str| match operator {
+        "MatMul" => Appearance::TRANSPOSE | Appearance::SCALING,
+        "Gemm" | "Pad" => Appearance::TRANSPOSE,
+        "Mul" => Appearance::RECIPROCAL | Appearance::SIGMOID | Appearance::MATMUL,
+        "Div" => Appearance::MATMUL,
+        "Cast" | "CastLike" => Appearance::CAST,
+        "Gather" => Appearance::RANGE,
+        "ReduceMean" => Appearance::POW,
+        "Where" => Appearance::NOT,
+        "Clip" => Appearance::RELU,
+        _ => Appearance::empty(),
+    };
     let program = raw.builder.program();
     let fragment = program.producer(raw.id).and_then(|node| node.fragment());
-    let mut nodes = fragment.into_iter().flat_map(|own| own.nested_nodes());
-    nodes.any(|node| matches!(node.op_type(), "MatMul" | "Gemm" | "Pad"))
+    let nodes = fragment.into_iter().flat_map(|own| own.nested_nodes());
+    nodes.map(|node| risks(node.op_type())).collect()
 }

@@ -1,8 +1,7 @@
 //! The nodes that the optimizer removes as if they changed nothing.
 
-use super::appearance::{Appearance, Appearances};
+use super::appearance::Appearances;
 use crate::element::ElementType::F64;
-use crate::legalize::onnxruntime::substitutes::unfoldable;
 use crate::program::Wire;
 
 /// Another form of `y` on `operands`, if it would be removed. It compares constants as float32.
@@ -17,7 +16,6 @@ pub(super) fn unremovable<'b>(
     let passes_for = |position: usize, number| seen.passes_for(y.inputs()[position], number);
     Some(match operator {
         "Expand" if is_empty => y.again([emptied(a, y)?, b]).emit(),
-        "Expand" if may_fold_to_zero(seen, y) => y.again([a, unfoldable(b)]).emit(),
         // 1.22 drops arithmetic with an empty constant, or crashes on it.
         "Add" | "Sub" | "Mul" | "Div" if is_empty => a.equal(b).cast(y.element()),
         "Add" if is_float && (passes_for(0, 0.0) || passes_for(1, 0.0)) => a.zip("Sum", b),
@@ -34,13 +32,6 @@ fn emptied<'b>(x: Wire<'b>, result: Wire<'b>) -> Option<Wire<'b>> {
     let aligned = (0..dims.len()).rev().zip(wanted.iter().rev());
     let cuts = aligned.filter(|&(axis, size)| size.is(0) && !dims[axis].is(0));
     Some(x.slice(&cuts.map(|(axis, _)| (axis, 0, 0, 1)).collect::<Vec<_>>()))
-}
-
-/// Whether only the optimizer will know the sizes of an Expand, and one may be 0.
-fn may_fold_to_zero(seen: &Appearances, expanded: Wire<'_>) -> bool {
-    let sizes = expanded.inputs()[1];
-    let may_be_empty = expanded.try_dims().is_none_or(|dims| dims.may_be_empty());
-    may_be_empty && seen.has(sizes, Appearance::CONSTANT) && sizes.tensor().is_none()
 }
 
 /// A Mul or Div by a factor that may pass for 1, as one by its negation.
