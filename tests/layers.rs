@@ -117,12 +117,42 @@ fn each_layer_imports_only_earlier_ones() {
     assert!(files.contains(&src.join("runtime/mod.rs")));
     let origins = origins(&read(&root));
     let mut report = String::new();
-    for file in files.iter().filter(|&file| *file != root) {
+    // A layer's tests may write their programs as users do.
+    for file in files.iter().filter(|&file| *file != root && !file.ends_with("tests.rs")) {
         for fault in faults(file.strip_prefix(&src).unwrap(), &read(file), &origins) {
             report += &format!("{}: {fault}\n", file.display());
         }
     }
     assert!(report.is_empty(), "{report}");
+}
+
+/// The files of a flat layer that are part of a cycle of imports, or import from one.
+fn tangled(sources: &BTreeMap<String, String>) -> Vec<&str> {
+    let imports_any = |source: &str, modules: &[&str]| {
+        let tokens = tokens(source);
+        let paths = (3..tokens.len()).filter(|&at| tokens[at - 3..at] == ["super", ":", ":"]);
+        paths.flat_map(|at| heads(&tokens[at..])).any(|name| modules.contains(&name))
+    };
+    let mut left: Vec<_> = sources.keys().map(String::as_str).collect();
+    while let Some(free) = left.iter().position(|&module| !imports_any(&sources[module], &left)) {
+        left.remove(free);
+    }
+    left
+}
+
+#[test]
+fn the_files_of_lowering_import_each_other_without_cycles() {
+    for layer in ["lower", "program"] {
+        let files = rust_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(layer));
+        let name = |file: &Path| file.file_stem().unwrap().to_str().unwrap().to_owned();
+        let sources = files.iter().map(|file| (name(file), fs::read_to_string(file).unwrap()));
+        assert_eq!(tangled(&sources.collect()), [""; 0], "{layer}");
+    }
+    let cycle = [("a", "use super::{b, c};"), ("b", "use super::a::A;"), ("c", "")];
+    assert_eq!(
+        tangled(&cycle.map(|(name, source)| (name.into(), source.into())).into()),
+        ["a", "b"]
+    );
 }
 
 #[test]

@@ -3,13 +3,25 @@
 use crate::graph::{Binary, Function, Id, Op, Unary};
 use crate::shape::Dims;
 
+/// A constant of at most this many items may be stored in several forms.
+const LITTLE: usize = 4096;
+
 impl Function {
+    pub(super) fn has_any(&self, is_wanted: impl Fn(&Op) -> bool) -> bool {
+        self.ids().any(|id| is_wanted(&self[id].op))
+    }
+
     pub(super) fn dims(&self, id: Id) -> &Dims {
         &self[id].ty.dims
     }
 
     pub(super) fn rank(&self, id: Id) -> usize {
         self.dims(id).len()
+    }
+
+    /// Whether it is the same all along the axis that is `depth` from the end, when broadcast.
+    pub(super) fn is_unit_at_depth(&self, id: Id, depth: usize) -> bool {
+        self.dims(id).iter().nth_back(depth - 1).is_none_or(|size| size.is(1))
     }
 
     /// Whether replacing its user makes it needless.
@@ -29,11 +41,8 @@ impl Function {
 
     /// Whether it is a constant whose data may be stored in another form: little, or needed once.
     pub(super) fn is_spare_constant(&self, id: Id) -> bool {
-        let is_little = |count| count <= 4096;
-        self[id]
-            .ty
-            .tensor()
-            .is_some_and(|data| self.is_used_once(id) || is_little(data.stored().count()))
+        let data = self[id].ty.tensor();
+        data.is_some_and(|data| self.is_used_once(id) || data.stored().count() <= LITTLE)
     }
 
     pub(super) fn operand_of(&self, id: Id, op: Unary) -> Option<Id> {

@@ -1,60 +1,72 @@
-//! Moves transposes and reshapes past the arithmetic that follows them, where all of that leads to
-//! others that they merge with or cancel.
-
-use smallvec::SmallVec;
+//! Moves transposes and regroupings past the arithmetic that follows them, where all of that leads
+//! to others that they merge with or cancel.
 
 use crate::graph::{Function, Id, Node, Op};
 use crate::shape::Extents;
 
 pub(super) fn sink(function: Function) -> Function {
-    let is_transpose = |node: &Node| matches!(node.op, Op::Transpose(_));
-    if !function.ids().any(|id| is_transpose(&function[id]) || function[id].op.regroups()) {
+    if !function.has_any(|op| is_transpose(op) || op.regroups()) {
         return function;
     }
-    let ends_transposed = function.absorbed(|user, further| match user.op {
-        Op::Reduce { .. } => further || user.ty.dims.len() < 2,
-        Op::Softmax { .. } => further,
-        _ => is_transpose(user) || (user.op.is_elementwise() && further),
-    });
-    let ends_regrouped = function
-        .absorbed(|user, further| user.op.regroups() || (user.op.is_elementwise() && further));
+    let ends_transposed = function.absorbed(absorbs_transpose);
+    let ends_regrouped = function.absorbed(absorbs_regrouping);
     function.rewrite(|f, id, original| {
-        let is_vector = matches!(f[id].op, Op::Reduce { .. }) && f.rank(id) < 2;
-        let transposed =
-            (ends_transposed[original.index()] || is_vector).then(|| past_transpose(f, id));
-        let regrouped =
-            |f: &mut Function| ends_regrouped[original.index()].then(|| past_regrouping(f, id))?;
-        transposed.flatten().or_else(|| regrouped(f)).or_else(|| f.spelled(id))
+        let original = original.index();
+        if (ends_transposed[original] || matches!(f[id].op, Op::Reduce { .. }))
+            && let Some(sunk) = past_transpose(f, id)
+            && (ends_transposed[original] || !is_transpose(&f[sunk].op))
+        {
+            return Some(sunk);
+        }
+        let sunk = if ends_regrouped[original] { past_regrouping(f, id) } else { None };
+        sunk.or_else(|| f.spelled(id))
     })
 }
 
+fn is_transpose(op: &Op) -> bool {
+    matches!(op, Op::Transpose(_))
+}
+
+fn absorbs_transpose(user: &Node, is_absorbed_further: bool) -> bool {
+    match &user.op {
+        Op::Transpose(_) => true,
+        Op::Reduce { .. } => is_absorbed_further || user.ty.dims.len() < 2,
+        op => is_absorbed_further && (op.is_elementwise() || matches!(op, Op::Softmax { .. })),
+    }
+}
+
+fn absorbs_regrouping(user: &Node, is_absorbed_further: bool) -> bool {
+    user.op.regroups() || (is_absorbed_further && user.op.is_elementwise())
+}
+
+/// The same step on operands that are not transposed yet, and then the transpose.
 fn past_transpose(f: &mut Function, id: Id) -> Option<Id> {
-    let (op, inputs) = (f[id].op.clone(), f[id].inputs.clone());
+    let inputs = f[id].inputs.clone();
     let order = inputs.iter().find_map(|&x| match &f[x].op {
         Op::Transpose(order) if order.len() >= f.rank(id) => Some(order.clone()),
         _ => None,
     })?;
-    let (op, order) = match op {
-        _ if op.is_elementwise() => {
-            let operands: Option<SmallVec<[_; 3]>> =
-                inputs.iter().map(|&x| untransposed(f, x, &order)).collect();
-            let result = f.apply(op, &operands?)?;
-            return f.build(Op::Transpose(order), &[result]);
-        }
-        Op::Softmax { axis, log } => (Op::Softmax { axis: order[axis], log }, order),
+    let (op, later_order) = match f[id].op.clone() {
+        op if op.is_elementwise() => (op, order.clone()),
+        Op::Softmax { axis, log } => (Op::Softmax { axis: order[axis], log }, order.clone()),
         Op::Reduce { kind, axes, keepdims } => {
-            let mut sources: Extents = axes.iter().map(|&axis| order[axis]).collect();
-            sources.sort_unstable();
-            let kept = order.iter().filter(|axis| keepdims || !sources.contains(axis));
-            let gone_before =
-                |axis| sources.iter().filter(|&&gone| !keepdims && gone < axis).count();
-            let order = kept.map(|&axis| axis - gone_before(axis)).collect();
-            (Op::Reduce { kind, axes: sources, keepdims }, order)
+            let mut axes: Extents = axes.iter().map(|&axis| order[axis]).collect();
+            axes.sort_unstable();
+            let later_order = if keepdims { order.clone() } else { order_without(&order, &axes) };
+            (Op::Reduce { kind, axes, keepdims }, later_order)
         }
         _ => return None,
     };
-    let result = f.apply(op, &[f[inputs[0]].inputs[0]])?;
-    f.build(Op::Transpose(order), &[result])
+    let operands =
+        inputs.iter().map(|&x| untransposed(f, x, &order)).collect::<Option<Vec<_>>>()?;
+    let result = f.apply(op, &operands)?;
+    f.build(Op::Transpose(later_order), &[result])
+}
+
+/// The order in which a transpose puts the axes that remain, once some of its operand's are gone.
+fn order_without(order: &[usize], gone: &[usize]) -> Extents {
+    let renumbered = |&axis: &usize| axis - gone.iter().filter(|&&own| own < axis).count();
+    order.iter().filter(|axis| !gone.contains(axis)).map(renumbered).collect()
 }
 
 /// What a transpose would make `x` of, if that takes no pass over the data.
@@ -62,38 +74,45 @@ fn untransposed(f: &mut Function, x: Id, order: &[usize]) -> Option<Id> {
     if f.rank(x) == 0 {
         return Some(x);
     }
-    let inverse: Extents =
-        (0..order.len()).filter_map(|axis| order.iter().position(|&own| own == axis)).collect();
-    let is_undone = f[x].op == Op::Transpose(order.into());
+    if f[x].op == Op::Transpose(order.into()) {
+        return Some(f[x].inputs[0]);
+    }
     let is_line = f.dims(x).iter().filter(|size| !size.is(1)).count() <= 1;
-    (is_undone || is_line || f.is_spare_constant(x)).then_some(())?;
-    let aligned = f.build(Op::Unsqueeze((0..order.len() - f.rank(x)).collect()), &[x])?;
-    f.build(Op::Transpose(inverse), &[aligned])
+    if !is_line && !f.is_spare_constant(x) {
+        return None;
+    }
+    let inverse = (0..order.len()).filter_map(|axis| order.iter().position(|&own| own == axis));
+    let aligned = f.with_rank(x, order.len())?;
+    f.build(Op::Transpose(inverse.collect()), &[aligned])
 }
 
+/// The same step on operands that are not regrouped yet, and then the regrouping.
 fn past_regrouping(f: &mut Function, id: Id) -> Option<Id> {
-    let (op, inputs) = (f[id].op.clone(), f[id].inputs.clone());
-    op.is_elementwise().then_some(())?;
+    if !f[id].op.is_elementwise() {
+        return None;
+    }
+    let inputs = f[id].inputs.clone();
     let model = *inputs.iter().find(|&&x| f[x].op.regroups() && f.dims(x) == f.dims(id))?;
-    let (regrouping, mut guides) = (f[model].op.clone(), f[model].inputs.clone());
-    let source = f.dims(guides[0]).clone();
-    let ungrouped = |&x: &Id| match &regrouping {
-        _ if f.rank(x) == 0 => Some(x),
-        _ if f[x].op.regroups() && f.dims(x) == f.dims(id) && *f.dims(f[x].inputs[0]) == source => {
-            Some(f[x].inputs[0])
-        }
-        _ if !f.is_spare_constant(x) => None,
-        Op::Unsqueeze(axes) | Op::Squeeze(axes) => {
-            let aligned = f.apply(Op::Unsqueeze((0..f.rank(id) - f.rank(x)).collect()), &[x])?;
-            let is_added = matches!(regrouping, Op::Unsqueeze(_));
-            f.apply(
-                if is_added { Op::Squeeze(axes.clone()) } else { Op::Unsqueeze(axes.clone()) },
-                &[aligned],
-            )
-        }
-        _ => None,
+    let operands = inputs.iter().map(|&x| ungrouped(f, x, model)).collect::<Option<Vec<_>>>()?;
+    let mut regrouped = f[model].inputs.clone();
+    regrouped[0] = f.apply(f[id].op.clone(), &operands)?;
+    f.build(f[model].op.clone(), &regrouped)
+}
+
+/// What the regrouping `model` would make `x` of, if that costs a run nothing.
+fn ungrouped(f: &mut Function, x: Id, model: Id) -> Option<Id> {
+    let sizes = |regrouping: Id| (f.dims(f[regrouping].inputs[0]), f.dims(regrouping));
+    if f.rank(x) == 0 {
+        return Some(x);
+    }
+    if f[x].op.regroups() && sizes(x) == sizes(model) {
+        return Some(f[x].inputs[0]);
+    }
+    let inverse = match &f[model].op {
+        Op::Unsqueeze(axes) if f.is_spare_constant(x) => Op::Squeeze(axes.clone()),
+        Op::Squeeze(axes) if f.is_spare_constant(x) => Op::Unsqueeze(axes.clone()),
+        _ => return None,
     };
-    let operands = inputs.iter().map(ungrouped).collect::<Option<SmallVec<[_; 3]>>>()?;
-    guides[0] = f.apply(op, &operands).filter(|&result| *f.dims(result) == source)?;
-    f.build(regrouping, &guides)
+    let aligned = f.with_rank(x, f.rank(model))?;
+    f.apply(inverse, &[aligned])
 }

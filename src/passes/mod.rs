@@ -1,9 +1,9 @@
 //! Rewrites of a [`Function`]. Each pass takes linear time, and each runs a fixed number of times.
 //!
-//! The first passes bring a program to one spelling, so that the later ones match that alone.
+//! The first passes bring a program to one spelling, so that the later ones match that alone. A
+//! rule returns the node that replaces the one it is given, or `None` if it does not apply.
 
 mod broadcasts;
-mod factors;
 mod fusion;
 mod inspect;
 mod layout;
@@ -11,21 +11,29 @@ mod scaling;
 mod selections;
 mod siblings;
 mod spelling;
+#[cfg(test)]
+mod tests;
 
 use crate::graph::{Control, Function, Math, Op, Shared};
 
-pub(crate) fn simplify(function: Function, math: Math) -> Function {
-    let function =
-        layout::sink(broadcasts::drop_implied(spelling::respell(in_bodies(function, math))));
-    let function = layout::sink(siblings::merge(selections::reduce_in_place(function, math)));
-    match math {
-        Math::Exact => function,
-        Math::Fast => scaling::fold_into_weights(fusion::fuse(function)),
+pub(crate) fn simplify(mut function: Function, math: Math) -> Function {
+    function = simplify_bodies(function, math);
+    function = spelling::respell(function);
+    function = broadcasts::drop_implied(function);
+    function = layout::sink(function);
+    function = selections::reduce_in_place(function, math);
+    function = siblings::merge(function);
+    // Merging brings in transposes and reshapes of its own.
+    function = layout::sink(function);
+    if math == Math::Fast {
+        function = scaling::fold_into_weights(function);
+        function = fusion::fuse(function);
     }
+    function
 }
 
 /// Simplifies the bodies of branches and loops, each by itself.
-fn in_bodies(function: Function, math: Math) -> Function {
+fn simplify_bodies(function: Function, math: Math) -> Function {
     function.rewrite(|f, id, _| {
         let Op::Control(control) = &f[id].op else { return None };
         let bodies = control.bodies.iter().map(|body| simplify(body.clone(), math)).collect();

@@ -1,122 +1,156 @@
 //! Computes lanes of one form as one tensor.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::forms::is_step;
-use crate::graph::{AxisSlice, Binary, Function, Id, Op};
+use super::pieces;
+use crate::graph::{Binary, Function, Id, Op};
 use crate::shape::Extents;
-use crate::tensor::Tensor;
 
 /// How far back steps are merged, which also bounds the recursion.
 const MOST_STEPS: usize = 48;
 
+/// How often lanes may have been merged before, on average. Lanes that use each other's steps come
+/// together in ever new orders, of which there may be exponentially many.
+const MOST_VISITS: usize = 8;
+
+/// How often each node has been merged as a lane, for any join.
 #[derive(Default)]
-pub(super) struct Batcher {
+pub(super) struct Visits(FxHashMap<Id, usize>);
+
+impl Visits {
+    /// Counts a visit of each lane, and tells whether it may go ahead.
+    fn admit(&mut self, lanes: &[Id]) -> bool {
+        let earlier: usize = lanes.iter().filter_map(|lane| self.0.get(lane)).sum();
+        lanes.iter().for_each(|&lane| *self.0.entry(lane).or_default() += 1);
+        earlier < MOST_VISITS * lanes.len()
+    }
+}
+
+/// Merges the lanes of one join.
+pub(super) struct Batcher<'a> {
+    visits: &'a mut Visits,
     done: FxHashMap<(Vec<Id>, usize), Option<Id>>,
     depth: usize,
 }
 
-impl Batcher {
+impl<'a> Batcher<'a> {
+    pub(super) fn new(visits: &'a mut Visits) -> Self {
+        Self { visits, done: FxHashMap::default(), depth: 0 }
+    }
+
     /// Some lanes along a new `axis`, unless merging them would only stack them.
     pub(super) fn block(&mut self, f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
-        let is_shared = lanes.iter().all(|&lane| lane == lanes[0]);
-        let block = if is_shared { None } else { self.merged(f, lanes, axis) };
+        let block = if are_one(lanes) { None } else { self.merged(f, lanes, axis) };
         block.filter(|&block| f.dims(block)[axis].is(lanes.len()))
     }
 
     /// The lanes along a new `axis`, which has size 1 if they are all the same.
     fn batched(&mut self, f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
+        if are_one(lanes) {
+            return stacked(f, &lanes[..1], axis);
+        }
         let key = (lanes.to_vec(), axis);
         if let Some(&done) = self.done.get(&key) {
             return done;
         }
-        let lanes = if lanes.iter().all(|&lane| lane == lanes[0]) { &lanes[..1] } else { lanes };
-        let merged = (lanes.len() > 1).then(|| self.merged(f, lanes, axis)).flatten();
-        let batched = merged.or_else(|| stacked(f, lanes, axis));
+        let batched = self.merged(f, lanes, axis).or_else(|| stacked(f, lanes, axis));
         self.done.insert(key, batched);
         batched
     }
 
     fn merged(&mut self, f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
         let first = lanes[0];
-        if !is_step(f, first) || self.depth == MOST_STEPS {
-            return pieces(f, lanes, axis);
+        if !is_step(f, first) {
+            return pieces::selected(f, lanes, axis);
         }
         // Forms are hashes, so they only suggest this.
         let is_alike = |&lane: &Id| f[lane].op == f[first].op && f.dims(lane) == f.dims(first);
-        lanes.iter().all(is_alike).then_some(())?;
+        if self.depth == MOST_STEPS || !lanes.iter().all(is_alike) || !self.visits.admit(lanes) {
+            return None;
+        }
         self.depth += 1;
-        let step = self.step(f, lanes, axis);
+        let step = match f[first].op {
+            Op::MatMul => self.matrix_product(f, lanes, axis),
+            ref op if op.is_elementwise() => self.broadcasting(f, lanes, axis),
+            _ => self.along_axes(f, lanes, axis),
+        };
         self.depth -= 1;
         step
     }
 
-    fn step(&mut self, f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
-        let (op, rank) = (f[lanes[0]].op.clone(), f.rank(lanes[0]));
-        let shifted = |axes: &[usize], lane_axis: usize| -> Extents {
-            axes.iter().map(|&own| own + usize::from(own >= lane_axis)).collect()
-        };
-        // The operand's axis that becomes `axis` once the others are gone.
-        let before_removing =
-            |gone: &[usize]| gone.iter().fold(axis, |at, &own| at + usize::from(own < at));
-        let (op, operand_axis) = match op {
-            Op::MatMul => {
-                let batch_axis = axis.min(rank - 2);
-                let product = self.broadcasting(f, lanes, batch_axis)?;
-                return f.with_axis_moved(product, batch_axis, axis);
-            }
-            Op::Reduce { kind, axes, keepdims } => {
-                let at = if keepdims { axis } else { before_removing(&axes) };
-                (Op::Reduce { kind, axes: shifted(&axes, at), keepdims }, at)
-            }
-            Op::Squeeze(axes) => {
-                (Op::Squeeze(shifted(&axes, before_removing(&axes))), before_removing(&axes))
-            }
-            Op::Unsqueeze(axes) => (
-                Op::Unsqueeze(shifted(&axes, axis)),
-                axis - axes.iter().filter(|&&own| own < axis).count(),
-            ),
-            Op::Softmax { axis: own, log } => {
-                (Op::Softmax { axis: shifted(&[own], axis)[0], log }, axis)
-            }
-            Op::CumulativeSum { axis: own } => {
-                (Op::CumulativeSum { axis: shifted(&[own], axis)[0] }, axis)
-            }
-            Op::Transpose(order) => {
-                let mut order = shifted(&order, axis);
-                order.insert(axis, axis);
-                (Op::Transpose(order), axis)
-            }
-            _ => return self.broadcasting(f, lanes, axis),
-        };
-        let operand = self.batched(f, &operands(f, lanes, 0), operand_axis)?;
-        f.adopt_site(lanes[0]);
-        f.build(op, &[operand])
+    /// The lanes of a product are one more axis of its batch.
+    fn matrix_product(&mut self, f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
+        let batch_axis = axis.min(f.rank(lanes[0]) - 2);
+        let product = self.broadcasting(f, lanes, batch_axis)?;
+        f.with_axis_moved(product, batch_axis, axis)
     }
 
     /// A step whose operands broadcast against each other, so that their last axes align.
     fn broadcasting(&mut self, f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
-        let (op, rank, count) =
-            (f[lanes[0]].op.clone(), f.rank(lanes[0]), f[lanes[0]].inputs.len());
-        let aligned = |position| {
+        let first = lanes[0];
+        let mut inputs = f[first].inputs.clone();
+        for (position, input) in inputs.iter_mut().enumerate() {
             let own = operands(f, lanes, position);
-            let missing = rank - f.rank(own[0]);
-            if own.iter().all(|&lane| lane == own[0]) && (axis <= missing || missing == rank) {
-                return Some(own[0]);
+            let missing = f.rank(first) - f.rank(*input);
+            let broadcasts_to_lanes = axis <= missing || f.rank(*input) == 0;
+            if !(are_one(&own) && broadcasts_to_lanes) {
+                let batched = self.batched(f, &own, axis.saturating_sub(missing))?;
+                let units = (1..=missing.saturating_sub(axis)).collect();
+                *input = f.build(Op::Unsqueeze(units), &[batched])?;
             }
-            let batched = self.batched(f, &own, axis.saturating_sub(missing))?;
-            f.build(Op::Unsqueeze((1..=missing.saturating_sub(axis)).collect()), &[batched])
-        };
-        let inputs = (0..count).map(aligned).collect::<Option<SmallVec<[_; 3]>>>()?;
-        f.adopt_site(lanes[0]);
+        }
+        f.adopt_site(first);
         // The bounds of Clip are scalars.
-        if op == Op::Clip && inputs[1..].iter().any(|&bound| f.rank(bound) > 0) {
+        if f[first].op == Op::Clip && inputs[1..].iter().any(|&bound| f.rank(bound) > 0) {
             let raised = f.apply(Op::Binary(Binary::Maximum), &inputs[..2])?;
             return f.apply(Op::Binary(Binary::Minimum), &[raised, inputs[2]]);
         }
-        f.apply(op, &inputs)
+        f.apply(f[first].op.clone(), &inputs)
     }
+
+    /// A step that names axes of its one operand.
+    fn along_axes(&mut self, f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
+        let (op, operand_axis) = around_lanes(f[lanes[0]].op.clone(), axis)?;
+        let operand = self.batched(f, &operands(f, lanes, 0), operand_axis)?;
+        f.adopt_site(lanes[0]);
+        f.build(op, &[operand])
+    }
+}
+
+/// A primitive whose result has the lanes along `axis`, and the axis of its operand that has them.
+fn around_lanes(op: Op, axis: usize) -> Option<(Op, usize)> {
+    let past = |own: usize, lanes: usize| own + usize::from(own >= lanes);
+    let all_past =
+        |axes: &[usize], lanes| -> Extents { axes.iter().map(|&own| past(own, lanes)).collect() };
+    let before_removing =
+        |gone: &[usize]| gone.iter().fold(axis, |at, &own| at + usize::from(own < at));
+    Some(match op {
+        Op::Reduce { kind, axes, keepdims } => {
+            let at = if keepdims { axis } else { before_removing(&axes) };
+            (Op::Reduce { kind, axes: all_past(&axes, at), keepdims }, at)
+        }
+        Op::Squeeze(axes) => {
+            let at = before_removing(&axes);
+            (Op::Squeeze(all_past(&axes, at)), at)
+        }
+        Op::Unsqueeze(axes) => {
+            let at = axis - axes.iter().filter(|&&own| own < axis).count();
+            (Op::Unsqueeze(all_past(&axes, axis)), at)
+        }
+        Op::Softmax { axis: own, log } => (Op::Softmax { axis: past(own, axis), log }, axis),
+        Op::CumulativeSum { axis: own } => (Op::CumulativeSum { axis: past(own, axis) }, axis),
+        Op::Transpose(order) => {
+            let mut order = all_past(&order, axis);
+            order.insert(axis, axis);
+            (Op::Transpose(order), axis)
+        }
+        _ => return None,
+    })
+}
+
+fn are_one(lanes: &[Id]) -> bool {
+    lanes.iter().all(|&lane| lane == lanes[0])
 }
 
 fn operands(f: &Function, lanes: &[Id], position: usize) -> Vec<Id> {
@@ -125,48 +159,10 @@ fn operands(f: &Function, lanes: &[Id], position: usize) -> Vec<Id> {
 
 fn stacked(f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
     // Weights that are needed elsewhere too would be stored twice.
-    let is_stored_twice = |&lane: &Id| f[lane].ty.tensor().is_some() && !f.is_spare_constant(lane);
-    (!lanes.iter().any(is_stored_twice)).then_some(())?;
+    if lanes.iter().any(|&lane| f[lane].ty.tensor().is_some() && !f.is_spare_constant(lane)) {
+        return None;
+    }
     let part = |&lane| f.apply(Op::Unsqueeze([axis][..].into()), &[lane]);
     let parts = lanes.iter().map(part).collect::<Option<Vec<_>>>()?;
     f.apply(Op::Concat { axis }, &parts)
-}
-
-/// Lanes that are taken or sliced from one tensor along one axis, as one selection from it.
-fn pieces(f: &mut Function, lanes: &[Id], axis: usize) -> Option<Id> {
-    let source = *f[lanes[0]].inputs.first()?;
-    lanes.iter().all(|&lane| f[lane].inputs.first() == Some(&source)).then_some(())?;
-    let (source, along, indices) = match f[lanes[0]].op.clone() {
-        Op::Take { axis: along } => {
-            let position = |&lane: &Id| {
-                (f[lane].op == Op::Take { axis: along }).then(|| f.position(f[lane].inputs[1]))?
-            };
-            (source, along, Tensor::vector(lanes.iter().map(position).collect::<Option<Vec<_>>>()?))
-        }
-        Op::Slice(first) => {
-            let Op::Slice(last) = &f[*lanes.last()?].op else { return None };
-            let along = first.iter().find(|slice| !last.contains(slice))?.axis;
-            let common: Vec<_> = first.into_iter().filter(|slice| slice.axis != along).collect();
-            let size = f.dims(source)[along].known()?;
-            let runs = lanes.iter().map(|&lane| positions(&f[lane].op, &common, along, size));
-            let runs = runs.collect::<Option<Vec<_>>>()?;
-            let shape = [lanes.len(), runs[0].len()];
-            let items = runs.iter().all(|run| run.len() == shape[1]).then(|| runs.concat())?;
-            (f.build(Op::Slice(common), &[source])?, along, Tensor::new(&shape, items))
-        }
-        _ => return None,
-    };
-    f.adopt_site(lanes[0]);
-    let indices = f.constant(indices);
-    let taken = f.build(Op::Take { axis: along }, &[source, indices])?;
-    f.with_axis_moved(taken, along, axis)
-}
-
-/// The positions that a slice selects on one axis, if it is `common` on the others.
-fn positions(op: &Op, common: &[AxisSlice], along: usize, size: usize) -> Option<Vec<i64>> {
-    let Op::Slice(slices) = op else { return None };
-    slices.iter().filter(|slice| slice.axis != along).eq(common).then_some(())?;
-    let slice = slices.iter().find(|slice| slice.axis == along)?;
-    let (first, count) = slice.resolve(size);
-    Some((0..count as i64).map(|step| first as i64 + step * slice.step).collect())
 }

@@ -16,10 +16,7 @@ impl Forms {
             if is_step(f, id) {
                 node.op.hash(&mut hasher);
                 node.inputs.iter().for_each(|input| self.0[input.index()].hash(&mut hasher));
-            } else if matches!(node.op, Op::Take { .. } | Op::Slice(_))
-                && f[node.inputs[0]].uses > 2
-            {
-                // The many columns of one matrix are best kept together.
+            } else if is_one_of_many_pieces(f, id) {
                 node.inputs[0].hash(&mut hasher);
             }
             self.0.push(hasher.finish());
@@ -36,4 +33,9 @@ pub(super) fn is_step(f: &Function, id: Id) -> bool {
         Op::Transpose(_) | Op::Squeeze(_) | Op::Unsqueeze(_) => true,
         op => op.is_elementwise(),
     }
+}
+
+/// The many columns of one matrix are best kept together, so they have their source in their form.
+fn is_one_of_many_pieces(f: &Function, id: Id) -> bool {
+    matches!(f[id].op, Op::Take { .. } | Op::Slice(_)) && f[f[id].inputs[0]].uses > 2
 }

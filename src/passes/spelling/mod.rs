@@ -1,18 +1,23 @@
 //! Gives each way of moving items one spelling, and makes one step of several.
+//!
+//! A rule builds its result with these same rules. `steps` says how much deeper that may go.
 
+mod joins;
+mod limits;
 mod pieces;
 mod regrouping;
 
-use crate::graph::{Binary, Function, Id, Op};
-use crate::shape::Extents;
+use std::ops::Range;
 
-/// How far a part is followed back through joins, which bounds time and recursion.
+use crate::graph::{Binary, Function, Id, Op};
+use crate::shape::{Extents, Size};
+use crate::tensor::Tensor;
+
+/// How far a node is followed back, which bounds time and recursion.
 const MOST_STEPS: usize = 32;
 
 pub(super) fn respell(function: Function) -> Function {
-    // Joins are flattened last and from the outside, since flattening each would be quadratic.
-    let function = function.rewrite(|f, id, _| f.respelled(id, MOST_STEPS));
-    pieces::flatten_joins(function)
+    joins::flatten(function.rewrite(|f, id, _| f.spelled(id)))
 }
 
 impl Function {
@@ -21,43 +26,30 @@ impl Function {
         self.build_within(op, inputs, MOST_STEPS)
     }
 
+    /// A node's one spelling, if it has another.
+    pub(super) fn spelled(&mut self, id: Id) -> Option<Id> {
+        self.spelled_within(id, MOST_STEPS)
+    }
+
     fn build_within(&mut self, op: Op, inputs: &[Id], steps: usize) -> Option<Id> {
         let id = self.apply(op, inputs)?;
-        let is_new = !inputs.contains(&id) && steps > 0;
-        Some(is_new.then(|| self.respelled(id, steps - 1)).flatten().unwrap_or(id))
+        if steps == 0 || inputs.contains(&id) {
+            return Some(id);
+        }
+        self.spelled_within(id, steps - 1).or(Some(id))
     }
 
-    pub(super) fn spelled(&mut self, id: Id) -> Option<Id> {
-        self.respelled(id, MOST_STEPS)
-    }
-
-    fn respelled(&mut self, id: Id, steps: usize) -> Option<Id> {
+    fn spelled_within(&mut self, id: Id, steps: usize) -> Option<Id> {
         let x = *self[id].inputs.first()?;
         match &self[id].op {
             Op::Transpose(order) => self.transposed(x, &order.clone(), steps),
-            Op::Reshape | Op::Squeeze(_) | Op::Unsqueeze(_) => self.regrouped(id, steps),
+            Op::Reshape => self.reshaped(id, steps),
+            Op::Squeeze(_) | Op::Unsqueeze(_) => self.with_units_changed(id, steps),
             Op::Slice(slices) => self.sliced(x, &slices.clone(), steps),
             &Op::Take { axis } => self.taken(x, self[id].inputs[1], axis, steps),
-            Op::Binary(Binary::Minimum | Binary::Maximum) => self.clipped(id),
+            Op::Binary(Binary::Minimum | Binary::Maximum) => limits::clipped(self, id),
             _ => None,
         }
-    }
-
-    /// A lower and an upper limit as one primitive, if they are numbers that ascend.
-    fn clipped(&mut self, id: Id) -> Option<Id> {
-        let limited = |id: Id, op: Binary| {
-            self.either_way(id, op).find_map(|[x, limit]| Some((x, limit, self.scalar(limit)?)))
-        };
-        let in_order = |outer, inner| {
-            let (x, outer_limit, outer_number) = limited(id, outer)?;
-            let (x, inner_limit, inner_number) = limited(x, inner)?;
-            Some((x, [(inner_limit, inner_number), (outer_limit, outer_number)]))
-        };
-        let reversed = || in_order(Binary::Maximum, Binary::Minimum).map(|(x, [a, b])| (x, [b, a]));
-        let (x, [(low, least), (high, most)]) =
-            in_order(Binary::Minimum, Binary::Maximum).or_else(reversed)?;
-        (least < most && self[x].ty.element.is_number())
-            .then(|| self.apply(Op::Clip, &[x, low, high]))?
     }
 
     /// Moves one axis, and keeps the others in order.
@@ -65,5 +57,26 @@ impl Function {
         let mut order: Extents = (0..self.rank(x)).filter(|&axis| axis != from).collect();
         order.insert(to, from);
         self.build(Op::Transpose(order), &[x])
+    }
+
+    /// Adds the leading unit axes that broadcasting would.
+    pub(super) fn with_rank(&mut self, x: Id, rank: usize) -> Option<Id> {
+        self.build(Op::Unsqueeze((0..rank - self.rank(x)).collect()), &[x])
+    }
+
+    /// Reshapes some axes of `x` to known sizes.
+    pub(super) fn with_axes(&mut self, x: Id, axes: Range<usize>, sizes: &[usize]) -> Option<Id> {
+        let dims = self.dims(x).spliced(axes.clone(), sizes.iter().map(|&size| Size::of(size)));
+        let numbers: Vec<_> = dims.iter().map(|size| size.number().unwrap_or(-1)).collect();
+        // A reshape infers one size by itself, unless another is zero.
+        let sizes = if numbers.iter().filter(|&&size| size <= 0).count() <= 1 {
+            self.constant(Tensor::vector(numbers))
+        } else {
+            let before = self.apply(Op::Shape { start: 0, end: axes.start }, &[x])?;
+            let own = self.constant(Tensor::vector(numbers[axes.start..][..sizes.len()].to_vec()));
+            let after = self.apply(Op::Shape { start: axes.end, end: self.rank(x) }, &[x])?;
+            self.apply(Op::Concat { axis: 0 }, &[before, own, after])?
+        };
+        self.build(Op::Reshape, &[x, sizes])
     }
 }
