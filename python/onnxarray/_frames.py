@@ -59,6 +59,8 @@ def read_as(series: Any, element_type: int | None) -> Array:
 
     Integers are floats in a batch with a gap, and a column of gaps alone has any dtype.
     """
+    if not is_series(series):
+        return asarray(series)
     if element_type not in (_STRING, _DOUBLE):
         return read(series)
     dtype = utf8 if element_type == _STRING else float64

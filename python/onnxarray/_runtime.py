@@ -4,14 +4,13 @@ import importlib.util
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ._creation import asarray
-from ._frames import Table, columns_of, is_frame, is_series, read_as
+from ._frames import Table
+from ._inputs import read_inputs
 from ._native import graph
 from ._native.array import Array
 from ._native.dtype import DType
-from ._pandas import is_pandas, without_nulls
 
 if TYPE_CHECKING:
     import onnx
@@ -51,6 +50,14 @@ class _File:
         return bytes(onnx.load(self.path, format="protobuf").SerializeToString())
 
 
+class InputTypeError(TypeError, RuntimeError):
+    """A run cannot start, since an input has the wrong dtype."""
+
+
+class InputValueError(ValueError, RuntimeError):
+    """A run cannot start, since an input is missing, unknown or of the wrong shape."""
+
+
 class Session:
     """A model that is loaded into ONNX Runtime. Threads may share it, and run it at the same time.
 
@@ -82,7 +89,7 @@ class Session:
         if hasattr(model, "SerializeToString"):
             model = model.SerializeToString()
         self._session = graph.Session(model, optimize, threads, providers, dtypes)
-        self._tensors = dict(self._session.tensors)
+        self._tensors = self._session.tensors
         self._model = model if isinstance(model, bytes) else _File(model)
         self._options = {
             "optimize": optimize,
@@ -95,34 +102,17 @@ class Session:
         """All outputs by name, from inputs that are values or anything that `asarray` takes.
 
         A pandas or Polars frame gives each input the column of its name, and may have others.
+
+        An input of the wrong dtype raises `TypeError`, and one that is missing or of the wrong
+        shape `ValueError`. Each is also a `RuntimeError`, as is any other failure of the run.
         """
-        if not isinstance(inputs, Mapping) and is_frame(inputs):
-            inputs = {name: x for name, x in columns_of(inputs).items() if self._takes(name)}
-        return dict(
-            self._session.run(
-                [(name, self._read(name, x)) for name, x in cast(Any, inputs).items()]
-            )
-        )
-
-    def _takes(self, name: str) -> bool:
-        return name in self._tensors or f"{name}_values" in self._tensors
-
-    def _read(self, name: str, data: object) -> Array:
+        arrays = read_inputs(inputs, self._tensors)
         try:
-            if is_series(data):
-                element_type = self._tensors.get(name, self._tensors.get(f"{name}_values"))
-                x = read_as(data, element_type)
-            else:
-                x = asarray(data)
-            # A nullable input is two tensors, and neither has its name.
-            return (
-                without_nulls(x)
-                if name in self._tensors and (is_pandas(data) or is_series(data))
-                else x
-            )
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"input {name!r}: {error}") from error
+            return dict(self._session.run(arrays))
+        except TypeError as error:
+            raise InputTypeError(*error.args) from None
+        except ValueError as error:
+            raise InputValueError(*error.args) from None
 
     def __getstate__(self) -> dict[str, Any]:
         return {"model": bytes(self._model), **self._options}

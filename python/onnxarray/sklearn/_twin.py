@@ -154,7 +154,8 @@ def _layer(kind: type) -> type:
             def method(X: Any, *arguments: object, **options: object) -> Any:
                 if (result := converter(original, X)) is NotImplemented:
                     return getattr(super(layer, self), name)(dense(X), *arguments, **options)
-                if arguments or options:
+                # An override may hand on a tree's `check_input`, which changes no answer.
+                if arguments or options.keys() - {"check_input"}:
                     refuse(original, f"further arguments to {name}")
                 _check_nothing_is_bypassed(original, kind, name)
                 return result
