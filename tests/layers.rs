@@ -11,12 +11,8 @@ use proc_macro2::{TokenStream, TokenTree};
 const LAYERS: &[&str] = &[
     "error", "element", "shape", "proto", "tensor", "graph", "passes", "program", "lower",
     "legalize", "export", "runtime", "array",
-<<<<<<< HEAD
-    "functions", "term", "dtypes", "linalg", "fft", "extra", "checkpoint", "interface", "inline",
-=======
-    "functions", "dtypes", "linalg", "fft", "extra", "special", "checkpoint", "interface", "inline",
->>>>>>> d01c3e8 (Add the special functions that SciPy looks for)
-    "session", "model",
+    "functions", "term", "dtypes", "linalg", "fft", "extra", "special", "checkpoint", "interface",
+    "inline", "session", "model",
 ];
 
 /// The layer that each name at the crate's root comes from.
