@@ -22,12 +22,15 @@ def _log_ndtr(x: Any) -> Any:
 
 
 EXACT: dict[str, Callable[..., Any]] = {
+    "boxcox": lambda x, power: mp.expm1(power * mp.log(x)) / power,
+    "boxcox1p": lambda x, power: mp.expm1(power * mp.log1p(x)) / power,
     "entr": lambda x: -x * mp.log(x),
     "erf": mp.erf,
     "erfc": mp.erfc,
     "erfinv": lambda y: mp.erfinv(y) if abs(y) < 0.9 else _ndtri((1 + y) / 2) / mp.sqrt(2),
     "expit": mp.sigmoid,
     "gammaln": lambda x: mp.loggamma(x).real,
+    "log_expit": lambda x: min(x, 0) - mp.log1p(mp.exp(-abs(x))),
     "log_ndtr": _log_ndtr,
     "logit": lambda p: mp.log(p / (1 - p)),
     "ndtr": mp.ncdf,
@@ -67,6 +70,9 @@ def operands(rng: Rng, name: str, dtype: str, count: int) -> list[np.ndarray]:
         parts = [tiny, rng.uniform(0, 3, count), rng.uniform(0, 40, count)]
         parts += [nearby * rng.choice([1, 2, 9], count), 1 / rng.choice([small, tiny**0.4])]
     x = np.concat(parts, dtype=dtype)
+    if name in ["boxcox", "boxcox1p"]:
+        powers = rng.uniform(-4, 4, x.size) * np.where(rng.random(x.size) < 0.8, 1, small[0] ** 2)
+        return [x[x > 0], powers.astype(dtype)[x > 0]]
     if name in ["rel_entr", "xlog1py", "xlogy"]:
         related = x * np.tile(nearby, len(parts))
         y = np.where(rng.random(x.size) < 0.5, related, rng.permutation(x)).astype(dtype)

@@ -6,8 +6,13 @@ import numpy as np
 import scipy.special
 
 
+def _expit(x: Any) -> Any:
+    """SciPy's gives 0 where the result is subnormal."""
+    return 1 / (1 + np.exp(-x.astype(np.longdouble)))
+
+
 def __getattr__(name: str) -> Any:
-    function = getattr(scipy.special, name)
+    function = _expit if name == "expit" else getattr(scipy.special, name)
 
     def rounded_once(*operands: Any) -> Any:
         dtype = np.result_type(*operands)

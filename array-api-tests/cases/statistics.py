@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .case import Case
+from .time import times
 from .values import Rng, edgy, ordinary, pick, summable
 
 DTYPES = ["uint8", "int64", "float16", "float32", "float64"]
@@ -47,6 +48,7 @@ def _quantiles(rng: Rng) -> Iterator[Case]:
         calls = ["quantile(x, 0.25, axis=1)", "quantile(x, [[0.5], [0.75]], axis=0)"]
         yield _case(calls, 4, x=_gappy(rng, dtype, (3, 6), 0.1))
     yield _case(["nanquantile(x, [0.5, 1], axis=1)"], x=np.array([[np.nan] * 2, [1, np.nan]]))
+    yield _case(["quantile(x, [0, 1])"], x=np.array([-np.inf, 1, np.inf], np.float32))
     yield _case(["median(x, axis=1)"], x=np.array([[1e308] * 3, [1, np.inf, np.inf]]))
     code = "xp.extra.quantile(x, [0, 0.5], axis=0)"
     yield Case(code, {"x": np.zeros((0, 3))}, answer=np.full((2, 3), np.nan))
@@ -69,6 +71,10 @@ def _skipping(rng: Rng) -> Iterator[Case]:
         yield _case(["nanmin(x, axis=1)", "nanmax(x, axis=1, keepdims=True)", "nanmax(x)"], x=x)
         calls = ["nanargmin(x, axis=0)", "nanargmax(x, keepdims=True)"]
         yield _case(calls, x=_gappy(rng, dtype, (12, 2)))
+    for kind in "Mm":
+        x = times(rng, kind, "ms", (20, 2))
+        x[0], x[1, 0] = "NaT", "NaT"
+        yield _case(["nanmin(x, axis=1)", "nanmax(x, axis=1)"], x=x)
 
 
 def _bins(rng: Rng) -> Iterator[Case]:

@@ -40,7 +40,7 @@ def array(x: Array, dtype: np.dtype[Any] | None, copy: bool | None) -> NDArray[A
 
 
 def dtype_attribute(dtype: DType, name: str) -> Any:
-    if name in ("kind", "itemsize", "type", "__numpy_dtype__"):
+    if name in ("kind", "itemsize", "name", "type", "__numpy_dtype__"):
         try:
             theirs = dtype.unwrap_numpy()
         except TypeError:

@@ -62,7 +62,7 @@ impl DTypeObject {
 }
 
 thread_local! {
-    static MATCHES_NUMPY: Cell<bool> = const { Cell::new(false) };
+    static MATCHES_NUMPY: Cell<bool> = const { Cell::new(true) };
 }
 
 /// Sets whether, on this thread, a dtype equals the scalar type of NumPy that names it, as NumPy's

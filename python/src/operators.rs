@@ -69,7 +69,8 @@ impl Handle {
         self.update(|x| linear_algebra::matmul(x, other))
     }
 
-    fn __richcmp__(&self, other: Operand, comparison: CompareOp) -> PyResult<Array> {
+    /// It takes lists too, since Python would otherwise call them unequal without a word.
+    fn __richcmp__(&self, other: Data, comparison: CompareOp) -> PyResult<Array> {
         let function = match comparison {
             CompareOp::Lt => ox::less,
             CompareOp::Le => ox::less_equal,
@@ -78,7 +79,7 @@ impl Handle {
             CompareOp::Gt => ox::greater,
             CompareOp::Ge => ox::greater_equal,
         };
-        combine(function, &self.operand(), &other)
+        combine(function, &self.operand(), &other.0)
     }
 
     fn __abs__(&self) -> PyResult<Array> {

@@ -27,6 +27,8 @@ of_one! {
     expit;
     /// The logarithm of the magnitude of the gamma function.
     gammaln;
+    /// The logarithm of `expit`, accurate in both tails.
+    log_expit;
     /// The logarithm of `ndtr`, finite even where that underflows.
     log_ndtr;
     /// `log(x / (1 - x))`, the inverse of `expit`.
@@ -53,6 +55,10 @@ macro_rules! of_several {
 of_several! {
     /// The regularized incomplete beta function.
     betainc(a, b, x);
+    /// `(x**lmbda - 1) / lmbda`, which is `log(x)` where `lmbda` is 0.
+    boxcox(x, lmbda);
+    /// `boxcox` of `1 + x`, accurate for small `x`.
+    boxcox1p(x, lmbda);
     /// The regularized lower incomplete gamma function.
     gammainc(a, x);
     /// `1 - gammainc(a, x)`, accurate for large `x`.
@@ -66,6 +72,6 @@ of_several! {
 }
 
 exports!(
-    betainc, entr, erf, erfc, erfinv, expit, gammainc, gammaincc, gammaln, log_ndtr, logit, ndtr,
-    ndtri, rel_entr, xlog1py, xlogy,
+    betainc, boxcox, boxcox1p, entr, erf, erfc, erfinv, expit, gammainc, gammaincc, gammaln,
+    log_expit, log_ndtr, logit, ndtr, ndtri, rel_entr, xlog1py, xlogy,
 );

@@ -2,6 +2,7 @@
 
 import operator
 
+import dask.array
 import numpy as np
 import onnxarray as ox
 import pytest
@@ -76,6 +77,18 @@ np.sum(x, 0, None, None, True); np.clip(x, 0, 1, f); np.nanmax(a=g); np.nanmean(
 np.interp(x=x, xp=[0, 1], fp=[2, 5]); np.eye(2, k=1, like=x); np.ones(2, int, like=x); np.diagflat(x)
 np.histogram_bin_edges(x, 3); np.dsplit(x[None], 3); np.isreal(x + 1j * b); np.iscomplex(x)
 np.logspace(v[0], 2, 3); (x.put(0, 5), x)[1]; (x.partition(1), x[:, 1])[1]
+np.hypot.reduce(x[:, :1], 1); np.fmax.reduce(g, (0, 1)); np.subtract.reduce(x, 1, initial=3); v[0].sum()
+(np.multiply.at(x, i * 0, 2), x)[1]; (np.negative.at(s, i), s)[1]; (np.add.at(i, i * 0, -0.5), i)[1]
+np.var(x + 1j, ddof=0.5); np.unique(b[:, 1:], True, True, True, 0); np.unique(b.T, axis=1)
+np.var(x, ddof=30); np.floor_divide(x * np.inf, i[:, None]); np.isclose(f * 0 + 0.1, 0.1, 0, 0)
+np.unravel_index(i * 2, (2, 3), order="F"); np.setdiff1d(i[0] + np.array([5, 1, 3]), [1], True)
+np.intersect1d(i, [1.0]); np.setxor1d(i, [1, 7, np.nan]); np.array_equal(g, g, equal_nan=True)
+np.linalg.svd(np.tril(s), hermitian=True)[1]; np.linalg.pinv(np.tril(s), hermitian=True)
+np.gradient(s, 2, [0, 1, 3]); np.gradient(1 / (s * w > 0), axis=1); np.ediff1d(v, [1, 2], 0)
+np.correlate(v, [1, 2], "same"); np.choose(i + 1, [f[:, 0], 0], mode="clip"); np.delete(x, (0, 1), 1)
+np.block([[x, v[:, None]], [w, 1]]); np.meshgrid(v, w, i, sparse=True); np.vander(f[0]); x == [1, 0, 2]
+np.linspace(f, 1, 3); np.linspace(-4, v[0], 5, False, dtype=int); np.select(b.T, x.T); np.resize(v[:0], 2)
+(np.put(s, [0], v[:0]), s)[1]; (np.fill_diagonal(s, [1, 2]), s)[1]; np.identity(2, like=x)
 x.mean(); x.std(0, ddof=0); x.var(axis=1, keepdims=True); x.sum(axis=1, dtype=np.float32); v.max()
 x.reshape(-1, 1); x.reshape((3, -1)); x.ravel(); x.flatten(); x.transpose(); x.transpose(1, 0)
 x.argmax(1); x.argsort(); x.clip(0); x.clip(max=1); x.round(1); x.cumsum(0); x.dot(w); x.take(0, 1)
@@ -124,6 +137,7 @@ def each(calls):
     return pytest.mark.parametrize("call", calls.strip().replace("; ", "\n").splitlines())
 
 
+@pytest.mark.filterwarnings("ignore:Degrees of freedom")
 @each(CALLS)
 def test_an_exported_call_gives_what_numpy_does(call):
     check_export(call, {"np": np})
@@ -139,7 +153,7 @@ LAZY = ox.argument(shape=("N",), dtype=ox.float64)
         (lambda: np.linalg.tensorinv(LAZY), "numpy.linalg.tensorinv"),
         (lambda: np.frexp(LAZY), "ufunc frexp"),
         (lambda: np.add.reduceat(LAZY, [0]), "add.reduceat"),
-        (lambda: np.unique(LAZY, axis=0), "numpy.unique.*axis"),
+        (lambda: np.unique(LAZY, equal_nan=False), "numpy.unique.*equal_nan"),
         (lambda: np.pad(LAZY, 1, "mean"), "numpy.pad with mode"),
         (lambda: np.ravel(LAZY, "K"), "order='K'"),
         (lambda: np.exp(LAZY, signature="d->d"), "exp with signature"),
@@ -154,6 +168,27 @@ LAZY = ox.argument(shape=("N",), dtype=ox.float64)
 def test_a_call_that_cannot_be_met_is_named(call, message):
     with pytest.raises(TypeError, match=message):
         call()
+
+
+@each("np.choose(i - 1, [1, 2]); np.unravel_index(i + 4, (2, 2)); np.insert(i, 2, 0)")
+def test_a_position_out_of_range_fails_the_run(call):
+    i = ox.argument(shape=("N",), dtype=ox.int64)
+    session = ox.Session(ox.build({"i": i}, {"y": leaves(eval(call, {"np": np, "i": i}))[0]}))
+    with pytest.raises(RuntimeError):
+        session.run({"i": [0]})
+
+
+@each("np.mean(x); np.mean(x, where=w > 0); np.var(x, ddof=2); np.average(x, weights=w)")
+def test_statistics_skip_nulls(call):
+    items, w = np.ma.masked_array([1, 9, 3, 7, 2], [0, 1, 0, 0, 0]), np.array([1, 2, 3, 4, 0])
+    x = ox.argument(shape=(5,), dtype=ox.nint64)
+    model = ox.build({"x": x}, {"y": eval(call, {"np": np, "x": x, "w": w})})
+    wanted = eval(call, {"np": np, "x": items.compressed(), "w": w[~items.mask]})
+    assert_allclose(ox.Session(model).run({"x": items})["y"].item(), wanted)
+
+
+def test_another_library_gets_its_turn_at_values():
+    assert isinstance(np.concatenate([ox.asarray(W), dask.array.ones(2)]), dask.array.Array)
 
 
 @each("np.exp(x); np.add(w, x); np.reshape(x, -1); np.unwrap(x); np.stack(x); np.mean(x, 0)")
@@ -185,4 +220,4 @@ def test_numpy_reads_our_dtypes():
     dtypes = [ox.bool, ox.int8, ox.uint8, ox.float32, ox.complex64, ox.utf8, ox.nint8]
     assert "".join(dtype.kind for dtype in dtypes) == "biufcUi"
     assert np.issubdtype(ox.float32, np.floating) and np.dtype(ox.int8) == np.int8
-    assert ox.nint8 != np.dtype(np.int8)
+    assert ox.int8 == np.int8 and ox.nint8 != np.int8 and ox.nint8 != np.dtype(np.int8)

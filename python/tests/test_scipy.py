@@ -17,9 +17,11 @@ from scipy import special, stats
 SPECIAL = """
 expit(x); logit(p); erf(x); erfc(x); erfinv(p); ndtr(x); ndtri(p); log_ndtr(x); gammaln(p); xlogy(x, p)
 xlog1py(2, p); entr(p); rel_entr(p, 1 - p); gammainc(2, p); gammaincc(2, p); betainc(2, 3, p)
+log_expit(x); boxcox(p, 0); boxcox1p(p, x)
 """
-ONLY_AS_UFUNCS = "boxcox(p, 0.5); boxcox(p, 0); boxcox1p(p, x)"
-NOT_UFUNCS = "softmax(x, axis=1); log_softmax(x, axis=0); logsumexp(x, axis=1)"
+ONLY_WITH_THE_ARRAY_API = """
+softmax(x, axis=1); log_softmax(x, axis=0); logsumexp(x, axis=1); chdtrc(2.0, p); betaincc(2.0, 3.0, p)
+"""
 ALONG_ANY_AXIS = """
 zscore(x, axis); gzscore(p, axis=axis); zmap(x, p, axis); skew(x, axis); kurtosis(x, axis)
 moment(x, 3, axis); variation(p, axis); gmean(p, axis); entropy(p, axis=axis)
@@ -55,7 +57,7 @@ def check_export(module, call, axis=None):
         assert_allclose(result.unwrap_numpy(), wanted, 1e-9, 1e-12, strict=True)
 
 
-@pytest.mark.parametrize("call", split(SPECIAL) + split(ONLY_AS_UFUNCS))
+@pytest.mark.parametrize("call", split(SPECIAL))
 def test_a_ufunc_exports(call):
     check_export(special, call)
 
@@ -66,7 +68,7 @@ def test_with_its_array_api_support_scipy_exports_or_is_refused():
 
 
 if __name__ == "__main__":
-    for call in split(SPECIAL) + split(NOT_UFUNCS):
+    for call in split(SPECIAL) + split(ONLY_WITH_THE_ARRAY_API):
         check_export(special, call)
     for call in split(ALONG_ANY_AXIS):
         check_export(stats, call, axis=0)

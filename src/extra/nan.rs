@@ -134,6 +134,12 @@ pub fn nanstd(x: &Array, options: impl Into<Spread>) -> Result<Array> {
 type Extreme = fn(&Array, Reduce) -> Result<Array>;
 
 fn extreme(x: &Array, axes: Reduce, find: Extreme, neutral: f64) -> Result<Array> {
+    if x.present_dtype().time_unit().is_some() {
+        // NaT is the least count.
+        let (is_time, last) = (is_number(x)?, if neutral > 0.0 { i64::MAX } else { i64::MIN });
+        let found = find(&r#where(&is_time, x.cast_present(&DType::INT64)?, last)?, axes.clone())?;
+        return r#where(&any(&is_time, axes)?, found, i64::MIN)?.cast_present(&x.present_dtype());
+    }
     let found = find(&replaced(x, neutral)?, axes.clone())?;
     if has_nan(x) { r#where(&any(&is_number(x)?, axes)?, found, f64::NAN) } else { Ok(found) }
 }
@@ -146,7 +152,7 @@ fn position(x: &Array, axis: Reduce, find: Extreme, neutral: f64) -> Result<Arra
     provided(&found, &any(&is_number(x)?, axis)?, "all items of a slice are NaN")
 }
 
-/// [`max`] of the items that are not NaN, which is NaN if all are.
+/// [`max`] of the items that are not NaN or NaT, which is that if all are.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -157,7 +163,7 @@ pub fn nanmax(x: &Array, axes: impl Into<Reduce>) -> Result<Array> {
     call("nanmax", &[x], || extreme(x, axes.into(), max, f64::NEG_INFINITY))
 }
 
-/// [`min`] of the items that are not NaN, which is NaN if all are.
+/// [`min`] of the items that are not NaN or NaT, which is that if all are.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

@@ -146,6 +146,9 @@ fn quantiles(
 ) -> Result<Array> {
     let given = q.alone()?;
     ensure_real(x).and(ensure_real(&given))?;
+    // The quantiles 0 and 1 are items, and as integers they keep the dtype in NumPy.
+    let is_end = method == QuantileMethod::Linear && given.dtype().is(Kind::Integral);
+    let method = if is_end { QuantileMethod::Lower } else { method };
     let dtype = match common_dtype(&x.dtype(), &q.dtype_beside(&x.dtype()))? {
         _ if method.picks_an_item() => x.dtype(),
         common if common.is(Kind::RealFloating) => common,

@@ -4,7 +4,7 @@ use super::in_float64;
 use crate::array::{Array, Operand, call};
 use crate::error::Result;
 use crate::extra::{checks::real_floats, sigmoid};
-use crate::functions::{isfinite, isnan, log1p, r#where};
+use crate::functions::{isfinite, isnan, log1p, minimum, r#where};
 
 /// The logistic function, `1 / (1 + exp(-x))`.
 ///
@@ -15,6 +15,17 @@ use crate::functions::{isfinite, isnan, log1p, r#where};
 /// ```
 pub fn expit(x: &Array) -> Result<Array> {
     call("expit", &[x], || sigmoid(&real_floats(x)?))
+}
+
+/// The logarithm of [`expit`], accurate in both tails.
+///
+/// ```
+/// # use onnxarray::{self as ox, *};
+/// assert_eq!(special::log_expit(&asarray(-1000.0)?)?.item::<f64>()?, -1000.0);
+/// # Ok::<(), ox::Error>(())
+/// ```
+pub fn log_expit(x: &Array) -> Result<Array> {
+    in_float64("log_expit", [x.into()], |[x]| Ok(minimum(x, 0.0)? - log1p(&(-x.abs()?).exp()?)?))
 }
 
 /// `log(p / (1 - p))`, the inverse of [`expit`]. It is NaN outside `0..=1`.

@@ -3,15 +3,17 @@
 //! Floats keep their dtype, and other real numbers give float64. A function fails on any other
 //! dtype, or if its operands do not broadcast.
 
+mod box_cox;
 mod fits;
 mod gamma;
 mod incomplete;
 mod logarithms;
 mod normal;
 
+pub use box_cox::{boxcox, boxcox1p};
 pub use gamma::gammaln;
 pub use incomplete::{betainc, gammainc, gammaincc};
-pub use logarithms::{entr, expit, logit, rel_entr, xlog1py, xlogy};
+pub use logarithms::{entr, expit, log_expit, logit, rel_entr, xlog1py, xlogy};
 pub use normal::{erf, erfc, erfinv, log_ndtr, ndtr, ndtri};
 
 use crate::array::{Array, DType, Operand, call};

@@ -16,7 +16,14 @@ from ._table import Function, call
 
 # NumPy's code for these reads no item, or gives the kind of array that it got.
 _FOR_ANY_ARRAY = {"diff", "flip", "ndim", "shape", "size", "take_along_axis", "trim_zeros"}
-_WRITERS = {"copyto", "fill_diagonal", "put", "put_along_axis", "putmask"}
+# With the name of the argument that each writes to.
+_WRITERS = {
+    "copyto": "dst",
+    "fill_diagonal": "a",
+    "put": "a",
+    "put_along_axis": "arr",
+    "putmask": "a",
+}
 
 # The method that answers `ndarray + Array` and its kin.
 _REFLECTED: dict[np.ufunc, str] = {
@@ -46,12 +53,15 @@ def array_function(x: Array, function: Function, types: Any, arguments: Any, opt
     name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
     # This is the function without its dispatch. Those that were given `x` as `like` have none.
     plain = getattr(function, "_implementation", None)
-    is_written = name in _WRITERS and arguments and isinstance(arguments[0], Array)
+    target = arguments[0] if arguments else options.get(_WRITERS.get(name))
+    is_written = name in _WRITERS and isinstance(target, Array)
     if plain is None or is_written or _is_ours(arguments, options):
         return call(name, *arguments, **options)
     if name in _FOR_ANY_ARRAY:
         return plain(*arguments, **options)
-    return plain(*_in_numpy(arguments), **_in_numpy(options))
+    # Another library's array, such as Dask's, gets its turn.
+    resumed = plain if set(types) <= {Array, np.ndarray} else function
+    return resumed(*_in_numpy(arguments), **_in_numpy(options))
 
 
 class ArrayUfunc(threading.local):

@@ -14,6 +14,7 @@ from ._table import (
     choice,
     entry,
     inexact,
+    lacking,
     ravel,
     sizes,
 )
@@ -36,6 +37,13 @@ def _kron(a: Any, b: Any) -> Any:
     return ox.reshape(ox.expand_dims(a, odd) * ox.expand_dims(b, even), shape)
 
 
+@entry
+def _einsum(subscripts: Any, /, *arrays: Any) -> Any:
+    if not isinstance(subscripts, str):
+        raise lacking("numpy.einsum with lists of axes")
+    return ox.extra.einsum(subscripts, *arrays)
+
+
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x, axes = inexact(x), axes_of(x, axis)
     if ord is None or len(axes) == 1:
@@ -51,10 +59,14 @@ def _hermitian(a: Any, triangle: str) -> Any:
     return ox.tril(a) + ox.conj(ox.tril(a, k=-1)).mT
 
 
+def _matrices(a: Any, is_hermitian: bool) -> Any:
+    return _hermitian(a, "L") if is_hermitian else inexact(a)
+
+
 def _svd(
     a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> Any:
-    a = inexact(a)
+    a = _matrices(a, hermitian)
     return linalg.svd(a, full_matrices=full_matrices) if compute_uv else linalg.svdvals(a)
 
 
@@ -63,13 +75,14 @@ def _qr(a: Any, mode: Any = "reduced") -> Any:
 
 
 def _pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = 1e-15) -> Any:
-    return linalg.pinv(inexact(a), rtol=rtol if rcond is None else rcond)
+    return linalg.pinv(_matrices(a, hermitian), rtol=rtol if rcond is None else rcond)
 
 
 def _matrix_rank(A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any = None) -> Any:
+    a = _matrices(ox.asarray(A), hermitian)
     if tol is None:
-        return linalg.matrix_rank(inexact(A), rtol=rtol)
-    return ox.count_nonzero(linalg.svdvals(inexact(A)) > ox.asarray(tol)[..., None], axis=-1)
+        return linalg.matrix_rank(a, rtol=rtol)
+    return ox.count_nonzero(linalg.svdvals(a) > ox.asarray(tol)[..., None], axis=-1)
 
 
 def _cond(x: Any, p: Any = None) -> Any:
@@ -81,6 +94,8 @@ def _cond(x: Any, p: Any = None) -> Any:
 
 def _lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
     a, (rows, columns) = inexact(a), sizes(a)
+    if rcond is not None and rcond < 0:
+        rcond = ox.finfo(a.dtype).eps
     solution, rank = linalg.pinv(a, rtol=rcond) @ b, linalg.matrix_rank(a, rtol=rcond)
     residuals = ravel(ox.sum(abs(b - a @ solution) ** 2, axis=0))
     count = ox.where((rank == columns) & (rows > columns), residuals.dynamic_size, 0)
@@ -140,7 +155,6 @@ FUNCTIONS |= {f"linalg.{name}": function for name, function in _LINALG.items()}
 FUNCTIONS |= {f"fft.{name}": function for name, function in _FFT.items()}
 FUNCTIONS |= {
     "cross": lambda a, b, *, axis=-1: linalg.cross(a, b, axis=axis),
-    "einsum": lambda subscripts, *arrays: ox.extra.einsum(subscripts, *arrays),
     "inner": lambda a, b: ox.tensordot(a, b, axes=((-1,), (-1,))) if a.ndim and b.ndim else a * b,
     "outer": lambda a, b: ravel(a)[:, None] * ravel(b),
     "tensordot": lambda a, b, axes=2: ox.tensordot(a, b, axes=axes),

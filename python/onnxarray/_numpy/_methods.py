@@ -37,7 +37,9 @@ def _reduction(name: str) -> Function:
                 "reduces all; pass axis=0 or axis=None",
                 stacklevel=2,
             )
-        return call(name, self, 0 if axis is _FIRST else axis, keepdims=keepdims, **options)
+        if axis is _FIRST:
+            axis = 0 if self.ndim else None
+        return call(name, self, axis, keepdims=keepdims, **options)
 
     method.__doc__ = (
         f"`numpy.{name}` of this array, but along axis 0 by default, as in ndonnx. That default "

@@ -3,21 +3,18 @@
 import functools
 from typing import Any
 
-import numpy as np
-
 import onnxarray as ox
 
+from .._native.dtypes import get_mask, to_non_nullable_dtype
 from ._table import (
     FUNCTIONS,
     Function,
     along,
     axes_of,
+    call,
     cast,
-    choice,
     entry,
     inexact,
-    lacking,
-    part,
     truth,
 )
 
@@ -59,9 +56,15 @@ def _extreme(reduce: Function) -> Function:
 _sum = _total(ox.sum, ox.add, 0)
 
 
+def _unless_null(a: Any, weights: Any) -> Any:
+    """A weight for each item. A sum skips nulls, so they weigh nothing."""
+    weights, nulls = ox.broadcast_arrays(weights, a)[0], get_mask(a)
+    return weights if nulls is None else ox.where(nulls, False, weights)
+
+
 def _count(a: Any, axis: Any, keepdims: bool, where: Any) -> Any:
-    mask = ox.broadcast_arrays(truth(where), a)[0]
-    return cast(ox.count_nonzero(mask, axis=axis, keepdims=keepdims), a.real.dtype)
+    count = ox.count_nonzero(_unless_null(a, truth(where)), axis=axis, keepdims=keepdims)
+    return cast(count, to_non_nullable_dtype(a.real.dtype))
 
 
 @entry
@@ -86,7 +89,8 @@ def _var(
     correction: float = 0,
 ) -> Any:
     a, ddof = inexact(cast(a, dtype)), ddof or correction
-    if where is True and a.dtype.kind != "c":
+    # With too few items the standard's variance is NaN, but NumPy's may be infinite.
+    if where is True and a.dtype.kind != "c" and ddof <= 1:
         return ox.var(a, axis=axis, correction=ddof, keepdims=keepdims)
     squares = abs(a - _mean(a, axis, keepdims=True, where=where)) ** 2
     freedom = ox.maximum(_count(a, axis, keepdims, where) - ddof, 0)
@@ -105,7 +109,7 @@ def _average(
             raise TypeError("average: weights of another shape than the array's need an axis")
         widened = weights[(...,) + (None,) * (a.ndim - weights.ndim)]
         weights = ox.moveaxis(widened, tuple(range(weights.ndim)), axis)
-    a, weights = ox.broadcast_arrays(inexact(a), weights)
+    a, weights = inexact(a), _unless_null(a, weights)
     total = ox.sum(cast(weights, ox.result_type(a, weights)), axis=axis, keepdims=keepdims)
     mean = ox.sum(a * weights, axis=axis, keepdims=keepdims) / total
     return (mean, total) if returned else mean
@@ -121,28 +125,6 @@ def _running(function: Function) -> Function:
 
 def _plain(function: Function) -> Function:
     return lambda a, axis=None, *, keepdims=False: function(a, axis=axis, keepdims=keepdims)
-
-
-@entry
-def _trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
-    y = ox.moveaxis(y, axis, -1)
-    if x is not None:
-        dx = ox.diff(x if x.ndim == 1 else ox.moveaxis(x, axis, -1))
-    return ox.sum(dx * (y[..., 1:] + y[..., :-1]) / 2.0, axis=-1)
-
-
-@entry
-def _gradient(f: Any, spacing: float = 1.0, /, *, axis: Any = None) -> Any:
-    if np.ndim(spacing) > 0:
-        raise lacking("numpy.gradient with coordinates")
-
-    def slope(axis: int) -> Any:
-        steps = ox.diff(inexact(f), axis=axis) / spacing
-        left = ox.concat([part(steps, axis, slice(1)), steps], axis=axis)
-        return (left + ox.concat([steps, part(steps, axis, slice(-1, None))], axis=axis)) / 2
-
-    slopes = tuple(map(slope, axes_of(f, axis)))
-    return slopes[0] if len(slopes) == 1 else slopes
 
 
 def _percentile(quantile: Function) -> Function:
@@ -165,18 +147,23 @@ def _corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     if covariance.ndim == 0:
         return covariance / covariance
     deviations = ox.sqrt(ox.linalg.diagonal(covariance))
-    return ox.clip(covariance / deviations[:, None] / deviations, -1, 1)
+    scaled = covariance / deviations[:, None] / deviations
+    return scaled if scaled.dtype.kind == "c" else ox.clip(scaled, -1, 1)
 
 
 @entry
 def _correlate(a: Any, v: Any, mode: Any = "valid") -> Any:
-    choice("correlate", "mode", mode, "valid", "full")
-    return ox.extra.convolve(a, ox.flip(v.conj()), mode)
+    """Where the middle falls between two items, the longer operand decides which is taken."""
+    direct = ox.extra.convolve(a, ox.flip(v.conj()), mode)
+    if mode != "same":
+        return direct
+    mirrored = ox.flip(ox.extra.convolve(ox.flip(a), v.conj(), mode))
+    return ox.where(a.dynamic_size < v.dynamic_size, mirrored, direct)
 
 
 @entry
 def _polyfit(x: Any, y: Any, deg: int) -> Any:
-    powers = FUNCTIONS["vander"](inexact(x), deg + 1)
+    powers = call("vander", inexact(x), deg + 1)
     scale = ox.linalg.vector_norm(powers, axis=0)
     return (ox.linalg.pinv(powers / scale) / scale[:, None]) @ y
 

@@ -27,7 +27,7 @@ FUNCTIONS: dict[str, Function] = {}
 
 _ARRAYS = {"a", "arr", "array", "ary", "b", "condition", "indices", "m", "v", "weights", "x", "y"}
 _SEQUENCES = {"arrays", "tup"}
-# They choose an algorithm or a layout in memory, which no result shows.
+# They choose an algorithm or a layout in memory. An entry whose result shows one takes it.
 HINTS = {
     "assume_unique",
     "device",
@@ -73,7 +73,10 @@ def call(name: str, /, *arguments: Any, **options: Any) -> Any:
             bound.arguments[key] = ox.asarray(value)
         elif key in _SEQUENCES:
             bound.arguments[key] = [ox.asarray(part) for part in value]
-    return store(name, FUNCTIONS[name](*bound.args, **bound.kwargs), out)
+    result = FUNCTIONS[name](*bound.args, **bound.kwargs)
+    if out is not None and np.ndim(out) != result.ndim:
+        raise ValueError(f"{name}: `out` has rank {np.ndim(out)}, but the result {result.ndim}")
+    return store(name, result, out)
 
 
 def _rearranged(name: str, arguments: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -124,6 +127,16 @@ def choice(call: str, key: str, value: Any, *offered: Any) -> None:
         raise lacking(f"numpy.{call} with {key}={value!r}")
 
 
+def provided(call: str, x: Any, condition: Any, what: str) -> Any:
+    """`x`, if the condition holds everywhere. A lazy one fails the run, by an index out of range."""
+    holds = ox.all(condition)
+    if holds.is_lazy:
+        return x[None, ...][cast(~holds, ox.int64), ...]
+    if not holds:
+        raise IndexError(f"{call}: {what} is out of range")
+    return x
+
+
 def operand(x: Any) -> Any:
     """An array, but for `None` and for Python's scalars, which stay weakly typed."""
     is_weak = isinstance(x, int | float | complex | str) and not isinstance(x, np.generic)
@@ -139,7 +152,7 @@ def truth(x: Any) -> Any:
 
 
 def inexact(x: Any) -> Any:
-    return cast(x, ox.float64) if x.dtype.kind in "biu" else x
+    return cast(x, ox.result_type(x, ox.float64)) if x.dtype.kind in "biu" else x
 
 
 def sizes(x: Any) -> list[Any]:

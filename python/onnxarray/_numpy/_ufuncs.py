@@ -11,6 +11,7 @@ from .._native.array import Array
 from ._table import (
     HINTS,
     Function,
+    axes_of,
     call,
     cast,
     check_writable,
@@ -23,7 +24,7 @@ from ._table import (
 )
 
 _SAME = """add bitwise_and bitwise_or bitwise_xor ceil copysign cos cosh divide equal exp expm1 floor
-floor_divide greater greater_equal hypot isfinite isinf isnan less less_equal log log10 log1p log2
+greater greater_equal hypot isfinite isinf isnan less less_equal log log10 log1p log2
 logaddexp matmul maximum minimum multiply negative nextafter not_equal positive remainder sign
 signbit sin sinh sqrt square subtract tan tanh trunc vecdot"""
 _INVERSES = "cos cosh sin sinh tan tan2 tanh"
@@ -42,8 +43,9 @@ def _cbrt(x: Any) -> Any:
     return ox.where(ox.isfinite(x) & (x != 0), root - (root - x / (root * root)) / 3, x)
 
 
-def _box_cox(logarithm: Any, power: Any) -> Any:
-    return ox.where(power == 0, logarithm, ox.expm1(power * logarithm) / power)
+def _floor_divide(x: Any, y: Any) -> Any:
+    """The standard lets an infinity stay one. In NumPy it does only if it is divided by zero."""
+    return ox.where(ox.isinf(x) & (y != 0), ox.nan, x // y) if x.dtype.kind == "f" else x // y
 
 
 def _modf(x: Any) -> Any:
@@ -59,13 +61,12 @@ UFUNCS: dict[str, Function] = {
     **dict.fromkeys(["deg2rad", "radians"], lambda x: x * (math.pi / 180)),
     **dict.fromkeys(["rad2deg", "degrees"], lambda x: x * (180 / math.pi)),
     **{name: getattr(ox.special, name) for name in dir(ox.special) if name[0] != "_"},
-    "boxcox": lambda x, power: _box_cox(ox.log(x), power),
-    "boxcox1p": lambda x, power: _box_cox(ox.log1p(x), power),
     "cbrt": _cbrt,
     "clip": ox.clip,
     "conjugate": ox.conj,
-    "divmod": lambda x, y: (x // y, x % y),
+    "divmod": lambda x, y: (_floor_divide(x, y), x % y),
     "exp2": lambda x: 2**x,
+    "floor_divide": _floor_divide,
     "fmax": lambda x, y: ox.where((x >= y) | ox.isnan(y), x, y),
     "fmin": lambda x, y: ox.where((x <= y) | ox.isnan(y), x, y),
     "fmod": _fmod,
@@ -99,6 +100,7 @@ _REDUCTIONS = {
     "logical_and": "all",
     "logical_or": "any",
 }
+_EXTREMES = (np.fmax, np.fmin)
 _ACCUMULATIONS = {"add": "cumsum", "multiply": "cumprod"}
 
 
@@ -155,19 +157,22 @@ def _outer(ufunc: np.ufunc, x: Any, y: Any, **options: Any) -> Any:
 
 def _reduce(ufunc: np.ufunc, x: Any, axis: Any = 0, dtype: Any = None, **options: Any) -> Any:
     x = cast(ox.asarray(x), dtype)
+    axis = None if x.ndim == 0 and axis in (0, -1) else axis
     if name := _REDUCTIONS.get(ufunc.__name__):
         return cast(call(name, x, axis, **options), dtype)
-    keepdims = options.pop("keepdims", False)
-    if ufunc is np.logaddexp and not options:
+    keepdims, axes = options.pop("keepdims", False), axes_of(x, axis)
+    if ufunc is np.logaddexp and x.dtype.kind == "f" and not options:
         return ox.extra.logsumexp(x, axis=axis, keepdims=keepdims)
-    if options or isinstance(axis, tuple) or (axis is None and keepdims):
-        raise lacking(f"{ufunc.__name__}.reduce with several axes, `initial` or `where`")
-    x, axis = (x.ravel(), 0) if axis is None else (x, axis)
-    steps = ox.moveaxis(_accumulate(ufunc, x, axis), axis, 0)
-    if ufunc.identity is not None:
-        identity = ox.full([1, *sizes(steps)[1:]], ufunc.identity)
-        steps = ox.concat([cast(identity, steps.dtype), steps])
-    return ox.expand_dims(steps[-1, ...], axis) if keepdims else steps[-1, ...]
+    if "where" in options or (len(axes) > 1 and ufunc.identity is None and ufunc not in _EXTREMES):
+        raise lacking(f"{ufunc.__name__}.reduce with several axes or `where`")
+    x = ox.moveaxis(cast(x, _elementwise(ufunc, x, x).dtype), axes, tuple(range(len(axes))))
+    reduced, kept = sizes(x)[: len(axes)], sizes(x)[len(axes) :]
+    rows = ox.reshape(x, [math.prod(reduced), *kept])
+    if (initial := options.get("initial", ufunc.identity)) is not None:
+        first = ox.broadcast_to(cast(ox.asarray(initial), x.dtype), [1, *kept])
+        rows = ox.concat([first, rows])
+    result = _accumulate(ufunc, rows)[-1, ...]
+    return ox.expand_dims(result, axes) if keepdims else result
 
 
 def _accumulate(ufunc: np.ufunc, x: Any, axis: int = 0, dtype: Any = None) -> Any:
@@ -189,21 +194,31 @@ def _at(ufunc: np.ufunc, x: Any, key: Any, values: Any = None) -> None:
     name = f"{ufunc.__name__}.at"
     check_writable(name, x)
     items = ravel(x)
-    everywhere = ox.arange(sizes(items)[0])
-    positions = ox.reshape(everywhere, sizes(x))[key]
-    if ufunc not in (np.add, np.subtract, np.maximum, np.minimum):
-        raise lacking(f"the ufunc {name}")
-    values = ox.asarray(values, dtype=ox.result_type(x, operand(values)))
-    items, values = cast(items, values.dtype), ravel(ox.broadcast_to(values, sizes(positions)))
-    if ufunc in (np.add, np.subtract):
-        items = ox.extra.scatter_add(
-            items, ravel(positions), values if ufunc is np.add else -values
-        )
-    else:
-        extreme = ox.extra.segment_max if ufunc is np.maximum else ox.extra.segment_min
-        segments = ox.concat([everywhere, ravel(positions)])
-        items = extreme(ox.concat([items, values]), segments, sizes(items)[0])
-    store(name, ox.reshape(items, sizes(x)), x)
+    places = ox.reshape(ox.arange(sizes(items)[0]), sizes(x))[key]
+    operands = [] if values is None else [ox.asarray(values)]
+    operands = [ravel(ox.broadcast_to(each, sizes(places))) for each in operands]
+    items = _applied_at(ufunc, items, ravel(places), *operands)
+    x[...] = ox.reshape(cast(items, x.dtype), sizes(x))
+
+
+def _applied_at(ufunc: np.ufunc, items: Any, places: Any, *operands: Any) -> Any:
+    # NumPy converts to the array's dtype after each step. Only within one kind can that wait.
+    dtype = ox.result_type(items, *operands)
+    kinds = {items.dtype.kind, dtype.kind}
+    if operands and (len(kinds) == 1 or kinds == {"i", "u"}):
+        values, count = cast(operands[0], items.dtype), sizes(items)[0]
+        if ufunc in (np.add, np.subtract):
+            return ox.extra.scatter_add(items, places, values if ufunc is np.add else -values)
+        if ufunc in (np.maximum, np.minimum) and (dtype == items.dtype or kinds == {"f"}):
+            extreme = ox.extra.segment_max if ufunc is np.maximum else ox.extra.segment_min
+            return extreme(ox.concat([items, values]), ox.concat([ox.arange(count), places]), count)
+
+    def step(items: Any, update: Any) -> Any:
+        items, (place, *values) = items.copy(), update
+        items[place] = cast(_elementwise(ufunc, items[place], *values), items.dtype)
+        return items, None
+
+    return ox.scan(step, items, (places, *operands))[0]
 
 
 _METHODS: dict[str, tuple[Function, str]] = {
