@@ -102,11 +102,11 @@ fn past_regrouping(f: &mut Function, id: Id) -> Option<Id> {
 /// What the regrouping `model` would make `x` of, if that costs a run nothing.
 fn ungrouped(f: &mut Function, x: Id, model: Id) -> Option<Id> {
     let sizes = |regrouping: Id| (f.dims(f[regrouping].inputs[0]), f.dims(regrouping));
-    if f.rank(x) == 0 {
-        return Some(x);
-    }
     if f[x].op.regroups() && sizes(x) == sizes(model) {
         return Some(f[x].inputs[0]);
+    }
+    if f.rank(x) == 0 {
+        return Some(x);
     }
     let inverse = match &f[model].op {
         Op::Unsqueeze(axes) if f.is_spare_constant(x) => Op::Squeeze(axes.clone()),
