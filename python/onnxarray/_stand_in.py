@@ -35,6 +35,7 @@ class Trial:
     def __init__(self, numbers: Numbers) -> None:
         self.numbers = numbers
         self.is_over = False
+        self.is_consulted = False
         # The sizes at which a comparison would turn out otherwise, and the line that made it.
         self.turning_points: dict[tuple[str | None, int], str] = {}
 
@@ -53,6 +54,7 @@ class Trial:
                 raise ImpossibleSizeError(f"a size of {size} or more is too large")
             return size
 
+        self.is_consulted = True
         size = _Int(at(self.numbers))
         size.lazy, size.trial, size.at = x.dynamic_shape[axis], self, at
         return size

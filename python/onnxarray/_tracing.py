@@ -155,6 +155,8 @@ class _Subject:
         """The model, once every other choice of numbers has given the same."""
         first = Trial(self.all(_USUAL))
         model = self.model(first)
+        if not first.is_consulted:
+            return model
         for numbers, is_possible, cause in self.choices(first):
             try:
                 other = self.model(Trial(numbers))

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from onnx.helper import tensor_dtype_to_np_dtype
 
 from ._creation import asarray
+from ._inputs import is_input
 from ._native.array import Array
 from ._native.data import to_items
 from ._native.dtype import utf8
@@ -162,7 +163,7 @@ def map_frame(
     """
     scorer = _Scorer.of(model, threads, providers)
     tensors = {each.name for each in onnx.load_from_string(scorer.encoded).graph.input}
-    used = [name for name in frame.columns if tensors & {str(name), f"{name}_values"}]
+    used = [name for name in frame.columns if is_input(str(name), tensors)]
     sources = dict(inputs or {str(name): name for name in used or frame.columns})
     like = _score_frame(frame._meta, scorer, sources)
     return frame.map_partitions(_score_frame, scorer.shipped(), sources, meta=like)

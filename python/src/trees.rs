@@ -50,10 +50,10 @@ struct TreeEnsemble(ox::extra::TreeEnsemble);
 #[pymethods]
 impl TreeEnsemble {
     #[new]
-    fn new(trees: Vec<Tree>, targets: usize) -> PyResult<Self> {
+    fn new(trees: Vec<Tree>, targets: usize, dtype: DType) -> PyResult<Self> {
         detached(|| {
             let trees = trees.into_iter().map(Tree::nodes).collect::<ox::Result<Vec<_>>>()?;
-            ox::extra::TreeEnsemble::new(trees, targets).map(Self)
+            ox::extra::TreeEnsemble::with_dtype(trees, targets, dtype.0).map(Self)
         })
     }
 

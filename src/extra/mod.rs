@@ -15,6 +15,7 @@ mod quantiles;
 mod ranking;
 mod segments;
 mod special;
+mod tree_sets;
 mod trees;
 mod windows;
 

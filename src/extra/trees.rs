@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::tree_sets::SetTests;
 use crate::array::{Array, DType, call};
 use crate::error::{Result, ensure};
 use crate::functions::{Operator, asarray};
@@ -55,12 +56,15 @@ pub enum TreeNode {
 #[derive(Clone, Debug)]
 pub struct TreeEnsemble {
     operator: Operator,
+    tests: SetTests,
+    dtype: DType,
     last_feature: usize,
     targets: usize,
 }
 
 impl TreeEnsemble {
-    /// Takes each tree as a list of nodes with the root first, and the number of targets.
+    /// Takes each tree as a list of nodes with the root first, and the number of targets. The
+    /// ensemble compares and adds in `float64`.
     ///
     /// Fails if there is no target, a tree is empty, a child or a target is out of range, or a node
     /// is reached twice.
@@ -68,6 +72,19 @@ impl TreeEnsemble {
         trees: impl IntoIterator<Item = impl AsRef<[TreeNode]>>,
         targets: usize,
     ) -> Result<Self> {
+        Self::with_dtype(trees, targets, DType::FLOAT64)
+    }
+
+    /// Like [`new`](Self::new), for an ensemble that rounds the rows to `dtype` and adds in it.
+    ///
+    /// XGBoost does so in `float32`. Fails also unless it is that or `float64`.
+    pub fn with_dtype(
+        trees: impl IntoIterator<Item = impl AsRef<[TreeNode]>>,
+        targets: usize,
+        dtype: DType,
+    ) -> Result<Self> {
+        let is_float = dtype == DType::FLOAT32 || dtype == DType::FLOAT64;
+        ensure!(is_float, DType, "a tree ensemble computes in float32 or float64, not {dtype}");
         ensure!(targets > 0, Value, "a tree ensemble needs a target");
         let mut tables = Tables::default();
         for (index, tree) in trees.into_iter().enumerate() {
@@ -77,14 +94,17 @@ impl TreeEnsemble {
         if tables.roots.is_empty() {
             tables.add_root(Part::Leaf(0.0), 0);
         }
-        let last_feature = tables.features.iter().max().map_or(0, |&last| last as usize);
-        Ok(Self { operator: tables.operator(targets)?, last_feature, targets })
+        if dtype == DType::FLOAT32 {
+            tables.round_to_float32()?;
+        }
+        let last_feature = tables.features.iter().map(|pair| pair.0).max().unwrap_or(0);
+        let (tests, operator) = (tables.tests.clone(), tables.operator(targets, &dtype)?);
+        Ok(Self { operator, tests, dtype, last_feature, targets })
     }
 
     /// The sums for each row of a matrix, with a column for each target.
     ///
-    /// It compares and adds in `float64`. Fails unless `x` is a matrix of real numbers that has
-    /// the features.
+    /// Fails unless `x` is a matrix of real numbers that has the features.
     pub fn apply(&self, x: &Array) -> Result<Array> {
         call("TreeEnsemble::apply", &[x], || {
             ensure!(x.ndim() == 2, Shape, "the rows have to be a matrix");
@@ -93,9 +113,11 @@ impl TreeEnsemble {
             let last = self.last_feature;
             let has_features = x.shape()[1].known().is_none_or(|count| last < count);
             ensure!(has_features, Shape, "the trees read column {last}");
-            let shape = vec![x.shape()[0].clone(), self.targets.into()];
-            let operator = self.operator.clone().output(shape, DType::FLOAT64);
-            Ok(operator.apply([&x.cast(&DType::FLOAT64)?])?.remove(0))
+            self.tests.applied(&x.cast(&self.dtype)?, |rows| {
+                let shape = vec![rows.shape()[0].clone(), self.targets.into()];
+                let operator = self.operator.clone().output(shape, self.dtype.clone());
+                Ok(operator.apply([rows])?.remove(0))
+            })
         })
     }
 }
@@ -115,7 +137,11 @@ enum Part {
 #[derive(Default)]
 struct Tables {
     roots: Vec<i64>,
-    features: Vec<i64>,
+    /// A branch's feature, and which of its `tests` it reads in place of that.
+    features: Vec<(usize, Option<usize>)>,
+    tests: SetTests,
+    /// How many nodes ONNX Runtime 1.22 makes of each branch and all below it.
+    sizes: Vec<usize>,
     modes: Vec<u8>,
     thresholds: Vec<f64>,
     members: Vec<f64>,
@@ -128,6 +154,9 @@ struct Tables {
 
 const AT_MOST: u8 = 0;
 const ONE_OF: u8 = 6;
+/// ONNX Runtime 1.22 copies the left subtree for each member of a set, which multiplies with depth.
+/// A set for which it would copy more nodes than this is tested beforehand.
+const MOST_COPIED: usize = 128;
 const NEVER: Split = Split::AtMost(f64::NAN);
 
 impl Tables {
@@ -177,14 +206,23 @@ impl Tables {
         mut sides: [Part; 2],
         target: usize,
     ) -> Part {
+        let (mut test, mut copies) = (None, 1);
         let (mode, threshold) = match split {
             Split::AtMost(threshold) => (AT_MOST, *threshold),
             Split::OneOf(members) if members.is_empty() => (AT_MOST, f64::NAN),
+            Split::OneOf(members)
+                if matches!(sides[0], Part::Branch(_))
+                    && (members.len() - 1) * self.size(sides[0]) > MOST_COPIED =>
+            {
+                test = Some(self.tests.add(feature, members, nan_goes_left));
+                (AT_MOST, 0.5)
+            }
             Split::OneOf(members) => {
+                copies = members.len();
                 // ONNX Runtime merges successive sets of a feature if they lead to equal leaves,
                 // and forgets where the later one sends NaN. A branch between them prevents that.
                 if let Part::Branch(next) = sides[1]
-                    && (self.modes[next], self.features[next]) == (ONE_OF, feature as i64)
+                    && (self.modes[next], self.features[next]) == (ONE_OF, (feature, None))
                     && self.nan_goes_left[next]
                 {
                     let onward = [Part::Leaf(0.0), sides[1]];
@@ -205,34 +243,63 @@ impl Tables {
                 }
             });
         }
-        self.features.push(feature as i64);
+        self.features.push((feature, test));
+        self.sizes.push(copies * (1 + self.size(sides[0])) + self.size(sides[1]));
         self.modes.push(mode);
         self.thresholds.push(threshold);
         self.nan_goes_left.push(nan_goes_left);
         Part::Branch(self.modes.len() - 1)
     }
 
-    fn operator(self, targets: usize) -> Result<Operator> {
+    fn size(&self, part: Part) -> usize {
+        match part {
+            Part::Leaf(_) => 1,
+            Part::Branch(number) => self.sizes[number],
+        }
+    }
+
+    /// Lowers each threshold to a `float32`, so that the same rows are at most that.
+    fn round_to_float32(&mut self) -> Result<()> {
+        for threshold in &mut self.thresholds {
+            let nearest = *threshold as f32;
+            let is_above = f64::from(nearest) > *threshold;
+            *threshold = if is_above { nearest.next_down() } else { nearest }.into();
+        }
+        let rounded = self.members.iter().find(|&&key| (f64::from(key as f32) - key).abs() > 0.0);
+        ensure!(rounded.is_none(), Value, "a category is too large for float32");
+        Ok(())
+    }
+
+    fn operator(self, targets: usize, dtype: &DType) -> Result<Operator> {
+        let floats = |values: Vec<f64>| match *dtype == DType::FLOAT32 {
+            true => asarray(Vec::from_iter(values.into_iter().map(|value| value as f32))),
+            false => asarray(values),
+        };
+        let count = self.tests.len();
+        let column = |&(feature, test): &(usize, Option<usize>)| {
+            test.map_or(count + feature, |test| self.tests.before(feature) + test) as i64
+        };
+        let columns = Vec::from_iter(self.features.iter().map(column));
         let ([left, right], [left_is_leaf, right_is_leaf]) = (self.children, self.is_leaf);
         let operator = Operator::new("TreeEnsemble")
             .domain("ai.onnx.ml")
             .version(5)
             .attribute("n_targets", targets as i64)
             .attribute("tree_roots", self.roots)
-            .attribute("nodes_featureids", self.features)
+            .attribute("nodes_featureids", columns)
             .attribute("nodes_modes", &asarray(self.modes)?)
-            .attribute("nodes_splits", &asarray(self.thresholds)?)
+            .attribute("nodes_splits", &floats(self.thresholds)?)
             .attribute("nodes_missing_value_tracks_true", self.nan_goes_left)
             .attribute("nodes_truenodeids", left)
             .attribute("nodes_trueleafs", left_is_leaf)
             .attribute("nodes_falsenodeids", right)
             .attribute("nodes_falseleafs", right_is_leaf)
             .attribute("leaf_targetids", self.targets)
-            .attribute("leaf_weights", &asarray(self.weights)?);
+            .attribute("leaf_weights", &floats(self.weights)?);
         if self.members.is_empty() {
             return Ok(operator);
         }
-        Ok(operator.attribute("membership_values", &asarray(self.members)?))
+        Ok(operator.attribute("membership_values", &floats(self.members)?))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Tree ensembles.
 
 use onnxarray::extra::{Split, TreeEnsemble, TreeNode};
-use onnxarray::{ErrorKind, Result, asarray};
+use onnxarray::{DType, ErrorKind, Result, asarray};
 
 use super::check;
 
@@ -42,4 +42,28 @@ fn malformed_trees_are_refused() {
     for tree in [vec![], cycle, vec![TreeNode::Leaf(vec![(1, 1.0)])]] {
         assert_eq!(TreeEnsemble::new([tree], 1).unwrap_err().kind(), ErrorKind::Value);
     }
+}
+
+/// Each level sends 40 fewer categories to the left. Unrolled by member, it would fit in no memory.
+#[test]
+fn large_sets_may_be_nested_deeply() -> Result<()> {
+    let level = |depth: usize| {
+        let members = Split::OneOf(Vec::from_iter(0..400 - 40 * depth as u32));
+        [branch(members, depth < 3, [2 * depth + 2, 2 * depth + 1]), leaf(depth as f64)]
+    };
+    let tree = Vec::from_iter((0..9).flat_map(level).chain([leaf(9.0)]));
+    let ensemble = TreeEnsemble::new([tree], 1)?;
+    let rows = asarray([[-0.0], [80.0], [359.0], [360.0], [400.0], [0.5], [f64::NAN]])?;
+    let sums = asarray([[9.0], [8.0], [2.0], [1.0], [0.0], [0.0], [3.0]])?;
+    check(|x| Ok(vec![ensemble.apply(&x[0])?]), &[rows], &[sums]);
+    Ok(())
+}
+
+#[test]
+fn float32_keeps_the_side_of_each_threshold() -> Result<()> {
+    let tree = vec![branch(Split::AtMost(0.1), false, [1, 2]), leaf(1.0), leaf(2.0)];
+    let ensemble = TreeEnsemble::with_dtype([tree], 1, DType::FLOAT32)?;
+    let rows = asarray([[0.1f32.next_down()], [0.1]])?;
+    check(|x| Ok(vec![ensemble.apply(&x[0])?]), &[rows], &[asarray([[1f32], [2.0]])?]);
+    Ok(())
 }

@@ -47,3 +47,22 @@ def _factored(estimator: Any) -> tuple[Any, Any]:
         setattr(rest, attribute, identity if own.ndim == 2 else identity[0])
     rest.n_features_in_ = weights.shape[1]
     return weights, rest
+
+
+@adapts(naive_bayes.BernoulliNB)
+def _as_multinomial(bayes: Any, X: Any) -> tuple[Any, Any]:
+    """Its log-likelihood is linear in the binarized rows too."""
+    if not isinstance(X, Sparse) or type(bayes) is not naive_bayes.BernoulliNB:
+        return bayes, as_usual(X)
+    if bayes.binarize is not None:
+        X = X.mapped(lambda x: (x > bayes.binarize).astype(x.dtype))
+    return _multiplied_first(_multinomial(bayes), X)
+
+
+@once
+def _multinomial(bayes: Any) -> Any:
+    absent, result = np.log1p(-np.exp(bayes.feature_log_prob_)), naive_bayes.MultinomialNB()
+    result.classes_ = bayes.classes_
+    result.feature_log_prob_ = bayes.feature_log_prob_ - absent
+    result.class_log_prior_ = bayes.class_log_prior_ + absent.sum(axis=1)
+    return result

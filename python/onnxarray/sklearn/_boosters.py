@@ -5,16 +5,17 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 import onnxarray as ox
-from onnxarray.extensions import fill_null, get_mask, static_map
 from onnxarray.extra import sigmoid, softmax
 
-from ._methods import Function, both, floats, label, squeezed
+from ._encoders import positions
+from ._methods import Function, both, floats, greatest, label, squeezed
 from ._registry import adapts, package, refuse, register
-from ._tables import Column, Frame, Sparse, dense
-from ._trees import Tree, bits, rounded, summed
+from ._tables import Column, Frame, Sparse, dense, required
+from ._trees import Summed, Tree, bits, rounded
 from ._twin import once
 
 # LightGBM reads a value of at most this size as zero.
@@ -30,6 +31,9 @@ class Booster(BaseEstimator):  # type: ignore[misc]
         self.booster = booster
         self.is_lightgbm = package(type(booster)) == "lightgbm"
         self.n_features_in_ = booster.num_feature() if self.is_lightgbm else booster.num_features()
+        self.feature_names_in_ = (
+            booster.feature_name() if self.is_lightgbm else booster.feature_names
+        )
 
     def fit(self, *_: object) -> None:
         raise TypeError("a booster is trained by its own library")
@@ -59,21 +63,24 @@ def _reader(estimator: Any) -> Any:
 
 
 @adapts("lightgbm.LGBMModel", "xgboost.XGBModel", Booster)
-def _as_matrix(estimator: Any, X: Frame | Sparse) -> tuple[Any, Any]:
-    read = _reader(estimator)
+def _with_codes(estimator: Any, X: Frame | Sparse) -> tuple[Any, Any]:
+    """Numbers the categories of a frame as the library did."""
     if isinstance(X, Sparse):
-        x = dense(X)
-        # To XGBoost, what a sparse matrix leaves out is missing.
-        return estimator, ox.where(x == 0, np.nan, rounded(x)) if read is _read_xgboost else x
-    parts, categories = list(X.parts), read(estimator).categories
-    positions = [at for at, column in enumerate(parts) if column.is_categorical]
-    if len(positions) != len(categories):
+        return estimator, X
+    read = _reader(estimator)
+    parts, saved = list(X.parts), read(estimator).categories
+    categorical = [at for at, column in enumerate(parts) if column.categories is not None]
+    if len(categorical) != len(saved):
         refuse(estimator, "other categorical columns than it has kept the categories of")
-    for at, known in zip(positions, categories, strict=True):
-        codes = static_map(
-            parts[at].values, {each: float(n) for n, each in enumerate(known)}, np.nan
-        )
-        parts[at] = Column(codes if get_mask(codes) is None else fill_null(codes, np.nan))
+    for at, known in zip(categorical, saved, strict=True):
+        column = parts[at]
+        known = _xgboost_categories(known, column) if read is _read_xgboost else known
+        codes = positions(estimator, column, np.array(known, object))
+        is_absent = codes == len(known)
+        if read is _read_xgboost:
+            # It raises for some unknown categories, and takes the others for a known one.
+            codes = required(codes, is_absent & ~column.is_missing)
+        parts[at] = Column(ox.where(is_absent, np.nan, codes.astype(ox.float64)))
     return estimator, dense(Frame(X.columns, parts))
 
 
@@ -82,15 +89,18 @@ class _Model(NamedTuple):
     scores: Function
     objective: str
     link: Function
-    # For each categorical column of the frame that it was fitted on, the categories in order.
-    categories: list[list[Any]]
+    # For each categorical column of the frame that it was fitted on, the categories as saved.
+    categories: list[Any]
 
 
-def _whole_categories(x: Any, trees: list[Tree], whole: Function) -> Any:
-    """Both libraries drop the fraction of a category."""
-    columns = [tree.feature[at] for tree in trees for at in tree.categories]
-    is_category = ox.asarray(np.isin(np.arange(x.shape[1]), columns))
-    return ox.where(is_category, whole(x), x) if columns else x
+def _changed(x: Any, is_affected: NDArray[Any], function: Function) -> Any:
+    """With `function` applied to some columns."""
+    return ox.where(ox.asarray(is_affected), function(x), x) if is_affected.any() else x
+
+
+def _categorical(trees: list[Tree]) -> list[int]:
+    """The columns of categories, whose fractions both libraries drop."""
+    return list({tree.feature[at] for tree in trees for at in tree.categories})
 
 
 def _identity(scores: Any) -> Any:
@@ -105,21 +115,24 @@ def _read_lightgbm(estimator: Any) -> _Model:
     header, *saved = (dict(line.partition("=")[::2] for line in s.splitlines()) for s in sections)
     if any(fields.get("is_linear") == "1" for fields in saved):
         refuse(estimator, "linear_tree=True")
-    if estimator.get_params().get("pred_early_stop"):
-        refuse(estimator, "pred_early_stop=True")
+    for option in vars(estimator).get("_other_params", ()):
+        if option.startswith(("pred", "is_predict", "raw_score")) and getattr(estimator, option):
+            refuse(estimator, f"{option}={getattr(estimator, option)!r}")
     targets = int(header["num_tree_per_iteration"])
     missing: dict[int, set[int]] = {_NOTHING: set(), _ZERO: set(), _NAN: set()}
     trees = [_lightgbm_tree(fields, at % targets, missing) for at, fields in enumerate(saved)]
     if missing[_ZERO] & missing[_NAN]:
         refuse(estimator, "zero_as_missing in only some trees")
-    total = summed(trees, targets)
+    total, categorical = Summed(trees, targets), _categorical(trees)
+
+    def prepare(x: Any, columns: NDArray[Any]) -> Any:
+        x = floats(x if ox.isdtype(x.dtype, "real floating") else rounded(x))
+        has_zero_for_gaps = np.isin(columns, list(missing[_ZERO]))
+        x = _changed(x, has_zero_for_gaps, lambda x: ox.where(abs(x) <= _TINY, np.nan, x))
+        return _changed(x, np.isin(columns, categorical), ox.trunc)
 
     def scores(x: Any) -> Any:
-        x = floats(x if ox.isdtype(x.dtype, "real floating") else rounded(x))
-        if missing[_ZERO]:
-            is_affected = np.isin(np.arange(x.shape[1]), list(missing[_ZERO]))
-            x = ox.where((abs(x) <= _TINY) & is_affected, np.nan, x)
-        sums = squeezed(total(_whole_categories(x, trees, ox.trunc)))
+        sums = squeezed(total(x, prepare))
         return sums / (len(trees) // targets) if "average_output" in header else sums
 
     objective, *words = header.get("objective", "custom").split()
@@ -185,6 +198,11 @@ def _lightgbm_probabilities(estimator: Any, x: Any) -> Any:
 
 @register("lightgbm.LGBMClassifier", "predict")
 def _lightgbm_label(estimator: Any, x: Any) -> Any:
+    if callable(estimator.objective):
+        refuse(estimator, "a function as its objective")
+    model = _read_lightgbm(estimator)
+    if model.objective in ("binary", "multiclass"):
+        return label(estimator.classes_, model.scores(x))
     return label(estimator.classes_, _lightgbm_probabilities(estimator, x))
 
 
@@ -201,7 +219,7 @@ _XGBOOST_LINKS: dict[str, tuple[Function, Function]] = {
     "count:poisson reg:gamma reg:tweedie survival:cox survival:aft": (np.log, ox.exp),
     "binary:hinge": (_identity, lambda score: score > 0),
     "multi:softprob": (_identity, softmax),
-    "multi:softmax": (_identity, lambda scores: ox.argmax(scores, axis=1)),
+    "multi:softmax": (_identity, greatest),
 }
 
 
@@ -222,27 +240,44 @@ def _read_xgboost(estimator: Any) -> _Model:
     count = saved["iteration_indptr"][rounds or -1]
     scales = forest.get("weight_drop", [1] * count)
     trees = list(map(_xgboost_tree, saved["trees"][:count], saved["tree_info"], scales))
-    total = summed(trees, max(int(sizes["num_class"]), int(sizes["num_target"])))
+    targets = max(int(sizes["num_class"]), int(sizes["num_target"]))
     objective = learner["objective"]["name"]
     to_score, link = _for_objective(estimator, objective, _XGBOOST_LINKS)
     baseline = to_score(np.array(json.loads(sizes["base_score"]), np.float32, ndmin=1))
+    # In XGBoost's order, the sum has its roundings too: a lone leaf with the baseline comes first.
+    start = Tree(*np.array([[0], [0], [0], [-1], [-1]]), np.resize(baseline, (1, targets)))  # type: ignore[call-arg]
+    total = Summed([start, *trees], targets, ox.float32)
 
-    def scores(x: Any) -> Any:
-        x = rounded(x)
-        if missing is not None and not np.isnan(missing):
-            x = ox.where(x == float(missing), np.nan, x)
-        return squeezed(total(_whole_categories(x, trees, ox.floor)) + baseline)
+    categorical = _categorical(trees)
+
+    def scores(X: Any) -> Any:
+        # What a sparse matrix leaves out is missing.
+        marks = {0.0} if isinstance(X, Sparse) else set()
+        marks |= set() if missing is None or np.isnan(missing) else {float(missing)}
+
+        def prepare(x: Any, columns: NDArray[Any]) -> Any:
+            x = rounded(x)
+            for mark in sorted(marks):
+                x = ox.where(x == mark, np.nan, x)
+            return _changed(x, np.isin(columns, categorical), ox.floor)
+
+        return squeezed(total(X, prepare))
 
     encoded = saved.get("cats", {}).get("enc", [])
-    categories = [_xgboost_categories(column) for column in encoded if column["values"]]
-    return _Model(trees, scores, objective, link, categories)
+    return _Model(trees, scores, objective, link, [each for each in encoded if each["values"]])
 
 
-def _xgboost_categories(saved: dict[str, Any]) -> list[Any]:
+def _xgboost_categories(saved: dict[str, Any], column: Column) -> list[Any]:
     if "offsets" not in saved:
         return list(saved["values"])
-    text = np.array(saved["values"]).astype(np.uint8).tobytes()
-    return [text[start:end].decode() for start, end in pairwise(saved["offsets"])]
+    text, offsets = np.array(saved["values"]).astype(np.uint8).tobytes(), saved["offsets"]
+    # From pandas, XGBoost 3.2 takes characters for bytes, and so mangles all but ASCII.
+    names = list(map(str, column.categories or ()))
+    if np.diff(offsets).tolist() == list(map(len, names)) and "".join(names).encode().startswith(
+        text
+    ):
+        return names
+    return [text[start:end].decode(errors="replace") for start, end in pairwise(offsets)]
 
 
 def _xgboost_tree(saved: dict[str, Any], target: int, scale: float) -> Tree:
@@ -277,11 +312,15 @@ def _xgboost_probabilities(estimator: Any, x: Any) -> Any:
 
 @register("xgboost.XGBClassifier", "predict")
 def _xgboost_label(estimator: Any, x: Any) -> Any:
-    response = _xgboost_response(estimator, x)
-    if _read_xgboost(estimator).objective == "multi:softmax":
+    model, response = _read_xgboost(estimator), _xgboost_response(estimator, x)
+    if model.objective == "multi:softmax":
         return ox.astype(response, ox.int32)
+    if model.objective == "binary:logistic" and response.ndim == 1:
+        return ox.astype(model.scores(x) > 0, ox.int64)
+    if model.objective == "multi:softprob" and estimator.n_classes_ != 2:
+        return greatest(model.scores(x))
     if response.ndim == 2 and estimator.n_classes_ != 2:
-        return ox.argmax(response, axis=1)
+        return greatest(response)
     return ox.astype(response > 0.5, ox.int64 if response.ndim == 1 else ox.float64)
 
 

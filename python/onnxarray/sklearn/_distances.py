@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 import onnxarray as ox
 
-from ._methods import Function, floats
+from ._methods import Function, floats, greatest, product
 from ._registry import refuse
+from ._tables import Sparse, width_of
 
 # A block's largest array stays in the processor's cache, and narrower work needs no blocks.
 _BLOCK_ITEMS, _NARROW = 2**17, 128
@@ -25,11 +26,12 @@ def in_blocks(function: Function, x: Any, width: int) -> Any:
     if width <= _NARROW:
         return function(x)
     rows = x.dynamic_shape[0]
-    size = ox.clip(rows, 1, max(_BLOCK_ITEMS // width, 8))
-    positions = ox.arange(0, rows, size)[:, None] + ox.arange(size)
-    blocks = x[ox.minimum(positions, rows - 1), ...]
+    most = max(_BLOCK_ITEMS // width, 8)
+    count, size = (rows + (most - 1)) // most, ox.minimum(rows, most)
+    positions = ox.minimum(ox.arange(count * size), rows - 1)
+    blocks = ox.reshape(ox.take(x, positions, axis=0), (count, size, width_of(x)))
     _, results = ox.scan(lambda _, block: (None, function(block)), None, blocks)
-    joined = ox.reshape(results, (results.dynamic_shape[0] * size, *results.shape[2:]))
+    joined = ox.reshape(results, (count * size, *results.dynamic_shape[2:]))
     return ox.take(joined, ox.arange(rows), axis=0)
 
 
@@ -45,7 +47,9 @@ def squared_distances(x: Any, points: NDArray[Any]) -> Any:
 
 
 def nearest(x: Any, points: NDArray[Any]) -> Any:
-    return in_blocks(lambda block: ox.argmin(remoteness(block, points), axis=1), x, len(points))
+    if isinstance(x, Sparse):
+        return greatest(product(x, 2.0 * points.T) - np.square(points, dtype=float).sum(axis=1))
+    return in_blocks(lambda block: greatest(-remoteness(block, points)), x, len(points))
 
 
 def power(estimator: Any, metric: Any, options: dict[str, Any]) -> float:

@@ -13,6 +13,7 @@ from onnxarray.extensions import fill_null, get_mask
 from .._frames import columns_of, is_frame, read
 from .._native.dtypes import to_non_nullable_dtype
 from ._tables import Column, Frame
+from ._twin import nested
 
 # The check reads this many rows, spread over the frame, and so many at once.
 _MOST_ROWS, _BATCH = 8192, 1024
@@ -27,9 +28,8 @@ class Example:
             raise ValueError("the frame has no rows to check the model on")
         self.is_series = not is_frame(data)
         frame = data.to_frame(data.name or "X") if self.is_series else data
-        fitted = list(getattr(estimator, "feature_names_in_", ()))
-        if fitted and not self.is_series and set(fitted) & set(frame.columns):
-            frame = frame[[name for name in fitted if name in frame.columns]]
+        frame, self.lacking = (frame, []) if self.is_series else _as_fitted(estimator, frame)
+        usual_gap = None if any(map(_knows_none, nested(estimator))) else np.nan
         count = min(len(frame), _MOST_ROWS)
         self.tables = [_rows(frame, np.arange(count) * len(frame) // count)]
         self.inputs: dict[str, ox.Array] = {}
@@ -42,7 +42,7 @@ class Example:
                 self.values.append(x.unwrap_numpy())
                 self.inputs[name] = ox.argument(shape=("N",), dtype=x.dtype)
                 self.columns.append(
-                    Column(self.inputs[name], _gap(series), _is_categorical(series))
+                    Column(self.inputs[name], _gap(series, usual_gap), _categories(series))
                 )
         self.arguments = [ox.argument(shape=("N",), dtype=ox.int64), *self.inputs.values()]
         self.sample = self._batch(np.arange(min(count, _BATCH)))
@@ -85,7 +85,7 @@ class Example:
             name, series = list(self.inputs)[at], columns_of(table)[list(self.inputs)[at]]
             if hasattr(table, "iloc"):
                 table.loc[is_changed, series.name] = text or column.gap
-            elif not column.is_categorical or text is None:
+            elif column.categories is None or text is None:
                 table = table.with_columns(
                     series.clone().scatter(rows[is_changed], text).alias(name)
                 )
@@ -93,6 +93,24 @@ class Example:
                 raise TypeError(text)
         self.tables.append(table)
         return [rows + _MOST_ROWS * (len(self.tables) - 1), *values]
+
+
+def _as_fitted(estimator: Any, frame: Any) -> tuple[Any, list[str]]:
+    """The columns that the estimator was fitted on, in that order, and those that are not there."""
+    fitted = getattr(estimator, "feature_names_in_", None)
+    # LightGBM writes a space in a name as an underscore.
+    own = {str(name).replace(" ", "_"): name for name in frame.columns}
+    own |= {str(name): name for name in frame.columns}
+    if fitted is None or not own.keys() & set(fitted):
+        return frame, []
+    lacking = [str(name) for name in fitted if name not in own]
+    return frame[[own[name] for name in fitted if name in own]], lacking
+
+
+def _knows_none(step: Any) -> bool:
+    """Whether it has `None` for a category, or for its missing values."""
+    has_category = any(None in list(each) for each in vars(step).get("categories_", ()))
+    return has_category or vars(step).get("missing_values", ...) is None
 
 
 def _rows(frame: Any, rows: NDArray[Any]) -> Any:
@@ -118,14 +136,16 @@ def _as_input(series: Any, may_miss: bool) -> ox.Array:
     return ox.astype(x, dtype)
 
 
-def _gap(series: Any) -> object:
-    """What scikit-learn finds in place of a missing item."""
+def _gap(series: Any, usual: object) -> object:
+    """What scikit-learn finds in place of a missing item. Objects without one do not tell."""
     if not hasattr(series, "iloc"):
         return np.nan if series.dtype.is_numeric() else None
     if series.dtype == object:
-        return next(iter(series[series.isna()]), np.nan)
+        return next(iter(series[series.isna()]), usual)
     return np.nan if series.dtype.kind in "biuf" else getattr(series.dtype, "na_value", np.nan)
 
 
-def _is_categorical(series: Any) -> bool:
-    return type(series.dtype).__name__ in ("CategoricalDtype", "Categorical", "Enum")
+def _categories(series: Any) -> list[object] | None:
+    if type(series.dtype).__name__ not in ("CategoricalDtype", "Categorical", "Enum"):
+        return None
+    return list(series.dtype.categories) if hasattr(series, "iloc") else []

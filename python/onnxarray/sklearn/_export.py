@@ -25,7 +25,7 @@ from ._example import Example
 from ._registry import UnsupportedError
 from ._rows import fitted_samples
 from ._tables import dense
-from ._twin import call, culprit, exporting, ordinary_code
+from ._twin import call, culprit, exporting, nested, ordinary_code
 
 _environment = threading.RLock()
 
@@ -92,10 +92,22 @@ def export(
         parts = flatten(trace_checked(function, arguments, reference, given, further))
     except (TypeError, ValueError, RuntimeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"cannot export {name}: {error}") from error
+        raise kind(f"cannot export {name}: {error}{_hint(estimator, example, error)}") from error
     names = [method] if len(parts) == 1 else [f"{method}_{index}" for index in range(len(parts))]
     outputs = dict(zip(names, parts, strict=True))
     return build(inputs, outputs, drop_unused=example is not None, opset=opset, math=math)
+
+
+def _hint(estimator: Any, example: Example | None, error: Exception) -> str:
+    if example and example.lacking:
+        return f"; the frame lacks {example.lacking}"
+    step = next((each for each in nested(estimator) if hasattr(each, "_fit_X")), None)
+    if step is None or isinstance(error, TypeError) or not getattr(step, "n_neighbors", None):
+        return ""
+    return (
+        f". In {type(step).__name__} with n_neighbors={step.n_neighbors}, training rows may tie "
+        "for the last place, and scikit-learn follows no rule in choosing among them"
+    )
 
 
 def _to_numpy(result: Any) -> NDArray[Any]:

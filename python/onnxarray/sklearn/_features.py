@@ -11,8 +11,8 @@ import onnxarray as ox
 
 from ._neighbours import _closest
 from ._registry import refuse, register
-from ._tables import Entries, Sparse, floats
-from ._trees import rounded, summed, weighted
+from ._tables import Entries, Sparse, as_float
+from ._trees import Summed, rounded, weighted
 from ._twin import call, once
 
 
@@ -25,7 +25,7 @@ def _pooled(groups: Any, X: ox.Array) -> ox.Array:
 
 @register(kernel_approximation.SkewedChi2Sampler, "transform")
 def _skewed_waves(sampler: Any, X: ox.Array) -> Any:
-    phases = ox.log(floats(X) + sampler.skewedness) @ sampler.random_weights_
+    phases = ox.log(as_float(X) + sampler.skewedness) @ sampler.random_weights_
     return ox.cos(phases + sampler.random_offset_) * float(2 / sampler.n_components) ** 0.5
 
 
@@ -43,7 +43,7 @@ def _neighbour_graph(graph: Any, X: ox.Array) -> Sparse:
 def _leaves(forest: Any) -> Any:
     members = enumerate(forest.estimators_)
     numbered = (weighted(each, np.arange(each.tree_.node_count), at) for at, each in members)
-    return summed(numbered, len(forest.estimators_))
+    return Summed(numbered, len(forest.estimators_))
 
 
 @register(ensemble.RandomTreesEmbedding, "transform")

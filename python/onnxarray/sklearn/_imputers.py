@@ -13,7 +13,7 @@ from onnxarray.extensions import get_data, get_mask, make_nullable
 
 from ._encoders import is_same_gap
 from ._registry import refuse, register, takes_tables
-from ._tables import Column, Frame, Sparse, dense, floats, hstack
+from ._tables import Column, Frame, Sparse, as_float, dense, hstack, width_of
 from ._twin import call
 
 takes_tables(SimpleImputer, MissingIndicator)
@@ -30,7 +30,7 @@ def _is_missing(imputer: Any, column: Column) -> ox.Array:
 
 
 def _columns(X: ox.Array, chosen: Any) -> ox.Array:
-    return X if len(chosen) == X.shape[1] else ox.take(X, ox.asarray(chosen), axis=1)
+    return X if len(chosen) == width_of(X) else ox.take(X, ox.asarray(chosen), axis=1)
 
 
 def _with_indicator(imputer: Any, filled: Any, is_missing: ox.Array) -> Any:
@@ -56,7 +56,7 @@ def _simple(imputer: Any, X: Any) -> Any:
         parts = [_filled(imputer, frame.parts[at], masks[at], statistics[at]) for at in kept]
         filled = Frame([frame.columns[at] for at in kept], parts)
         return _with_indicator(imputer, filled, ox.stack(masks, axis=1))
-    x = dense(X) if imputer.strategy in ("most_frequent", "constant") else floats(X)
+    x = dense(X) if imputer.strategy in ("most_frequent", "constant") else as_float(X)
     is_missing = _is_missing(imputer, Column(x))
     values = statistics[kept].astype(imputer._fill_dtype).astype(x.dtype.unwrap_numpy())
     result = ox.where(_columns(is_missing, kept), values, _columns(x, kept))
@@ -77,7 +77,7 @@ def _filled(imputer: Any, column: Column, is_missing: ox.Array, value: Any) -> C
 def _from_neighbours(imputer: Any, X: ox.Array) -> Any:
     if imputer.metric != "nan_euclidean" or callable(imputer.weights):
         refuse(imputer, "a function as its metric or weights")
-    x = floats(X)
+    x = as_float(X)
     is_missing, is_known = _is_missing(imputer, Column(x)), ~imputer._mask_fit_X
     known = np.where(is_known, imputer._fit_X, 0).astype(np.float64)
     # Only the rows with a gap are compared with the training rows.
@@ -117,7 +117,7 @@ def _by_regression(imputer: Any, X: ox.Array) -> Any:
         refuse(imputer, "sample_posterior=True")
     if imputer._is_empty_feature.any():
         refuse(imputer, "a feature that was always missing")
-    x = floats(X)
+    x = as_float(X)
     is_missing = _is_missing(imputer, Column(x))
     start = filled = call(imputer.initial_imputer_, "transform", x)
     for feature, others, regressor in imputer.imputation_sequence_:

@@ -15,18 +15,19 @@ from onnxarray.extra import erf, sigmoid
 
 from ._distances import distances, in_blocks, kernel
 from ._meta import duel_scores, duel_votes
-from ._methods import both, dense, floats, label, pick, squeezed
-from ._registry import refuse, register
+from ._methods import both, fitted_array, floats, label, pick, product, squeezed
+from ._registry import refuse, register, takes_tables
 from ._twin import once
 
 _CLASSIFIERS = (svm.SVC, svm.NuSVC)
+takes_tables(*_CLASSIFIERS, svm.SVR, svm.NuSVR, svm.OneClassSVM)
 
 
 def _expansion(estimator: Any, x: Any, points: Any, weights: Any, gamma: float | None) -> Any:
     """The weighted sums of the kernel at some points."""
-    points = dense(points).astype(np.float64)
+    points = fitted_array(points).astype(np.float64)
     if estimator.kernel == "linear":
-        return floats(x) @ (points.T @ weights)
+        return product(x, points.T @ weights)
     return in_blocks(lambda rows: kernel(estimator, rows, points, gamma) @ weights, x, len(points))
 
 
@@ -39,7 +40,7 @@ def _ridge(ridge: Any, x: Any) -> Any:
 @once
 def _dual_weights(machine: Any) -> NDArray[Any]:
     """The weight of each support vector in each decision. A classifier has one for each pair."""
-    packed = dense(machine._dual_coef_)
+    packed = fitted_array(machine._dual_coef_)
     if not isinstance(machine, _CLASSIFIERS):
         return packed.T
     spans = [slice(*ends) for ends in pairwise([0, *np.cumsum(machine._n_support)])]

@@ -11,19 +11,19 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 import onnxarray as ox
 from onnxarray.extra import log_softmax, sigmoid, softmax
 
-from ._methods import Function, both, dense, floats, label, pick, shares, squeezed
+from ._methods import Function, both, fitted_array, floats, label, pick, shares, squeezed
 from ._registry import register
 from ._twin import call
 
 
 @register(BaseSGDRegressor, "predict")
 def _line(estimator: Any, x: Any) -> Any:
-    return x @ dense(estimator.coef_).ravel() + estimator.intercept_
+    return x @ fitted_array(estimator.coef_).ravel() + estimator.intercept_
 
 
 @register(SGDOneClassSVM, "decision_function")
 def _margin(estimator: Any, x: Any) -> Any:
-    return x @ dense(estimator.coef_).ravel() - estimator.offset_
+    return x @ fitted_array(estimator.coef_).ravel() - estimator.offset_
 
 
 @register(SGDOneClassSVM, "predict")
@@ -74,19 +74,23 @@ _ACTIVATIONS: dict[str, Function] = {
     "exp": ox.exp,
     "identity": lambda x: x,
     "logistic": sigmoid,
-    "relu": lambda x: ox.maximum(x, 0),
+    "relu": lambda x: ox.Operator("Relu")(x)[0],
     "softmax": softmax,
     "tanh": ox.tanh,
 }
 
 
+def _last_scores(network: Any, x: Any) -> Any:
+    """What the last layer has before its activation."""
+    x = floats(x, network.coefs_[0])
+    for layer, (weights, bias) in enumerate(zip(network.coefs_, network.intercepts_, strict=True)):
+        x = (_ACTIVATIONS[network.activation](x) if layer else x) @ weights + bias
+    return squeezed(x)
+
+
 @register(MLPRegressor, "predict")
 def _forward(network: Any, x: Any) -> Any:
-    names = [network.activation] * (network.n_layers_ - 2) + [network.out_activation_]
-    x = floats(x, network.coefs_[0])
-    for weights, bias, name in zip(network.coefs_, network.intercepts_, names, strict=True):
-        x = _ACTIVATIONS[name](x @ weights + bias)
-    return squeezed(x)
+    return _ACTIVATIONS[network.out_activation_](_last_scores(network, x))
 
 
 @register(MLPClassifier, "predict_proba")
@@ -97,7 +101,7 @@ def _network_probabilities(network: Any, x: Any) -> Any:
 
 @register(MLPClassifier, "predict")
 def _network_label(network: Any, x: Any) -> Any:
-    outputs, kind = _forward(network, x), network._label_binarizer.y_type_
+    scores, kind = _last_scores(network, x), network._label_binarizer.y_type_
     if kind == "multiclass":
-        return label(network.classes_, outputs)
-    return pick(network.classes_[[0, -1]] if kind == "binary" else [0, 1], outputs > 0.5)
+        return label(network.classes_, scores)
+    return pick(network.classes_[[0, -1]] if kind == "binary" else [0, 1], scores > 0)

@@ -14,8 +14,8 @@ from onnxarray.extra import one_hot, sigmoid, softmax
 from ._distances import nearest
 from ._methods import Function, both, floats, label, pick, shares, squeezed
 from ._registry import refuse, register, takes_tables
-from ._tables import dense, hstack
-from ._trees import rounded, summed, weighted
+from ._tables import Sparse, dense, height_of, hstack, sparse_hstack, width_of
+from ._trees import Summed, rounded, weighted
 from ._twin import call, once
 
 _PLAIN_TREES = (
@@ -25,11 +25,17 @@ _PLAIN_TREES = (
     tree.ExtraTreeRegressor,
 )
 takes_tables(
+    ensemble.AdaBoostClassifier,
+    ensemble.AdaBoostRegressor,
+    ensemble.BaggingClassifier,
+    ensemble.BaggingRegressor,
     ensemble.StackingClassifier,
     ensemble.StackingRegressor,
     ensemble.VotingClassifier,
     ensemble.VotingRegressor,
+    multiclass.OneVsOneClassifier,
     multiclass.OneVsRestClassifier,
+    multiclass.OutputCodeClassifier,
     multioutput.MultiOutputClassifier,
     multioutput.MultiOutputRegressor,
     compose.TransformedTargetRegressor,
@@ -100,7 +106,9 @@ def _stacked(stack: Any, x: Any) -> Any:
         part = call(member, method, x)
         is_redundant = method == "predict_proba" and len(stack.classes_) == 2
         parts.append(part[:, None] if part.ndim == 1 else part[:, 1:] if is_redundant else part)
-    return hstack([*parts, dense(x)] if stack.passthrough else parts)
+    if not stack.passthrough:
+        return hstack(parts)
+    return sparse_hstack([*parts, x]) if isinstance(x, Sparse) else hstack([*parts, dense(x)])
 
 
 def _final(stack: Any, method: str, x: Any) -> Any:
@@ -127,9 +135,15 @@ def _stacked_label(stack: Any, x: Any) -> Any:
     return pick(stack.classes_, _final(stack, "predict", x))
 
 
+def _columns(x: Any, columns: Any) -> Any:
+    if isinstance(x, Sparse) and np.array_equal(columns, np.arange(width_of(x))):
+        return x
+    return ox.take(dense(x), ox.asarray(columns), axis=1)
+
+
 def _on_own_columns(bagging: Any, method: str, x: Any) -> Iterator[Any]:
     for member, columns in zip(bagging.estimators_, bagging.estimators_features_, strict=True):
-        yield call(member, method, ox.take(ox.asarray(x), ox.asarray(columns), axis=1))
+        yield call(member, method, _columns(x, columns))
 
 
 def _spread(bagging: Any, member: Any) -> Any:
@@ -143,7 +157,7 @@ def _bagged_trees(bagging: Any) -> Function:
         weighted(member, member.tree_.value[:, 0] @ _spread(bagging, member), columns=columns)
         for member, columns in zip(bagging.estimators_, bagging.estimators_features_, strict=True)
     )
-    return summed(parts, getattr(bagging, "n_classes_", 1))
+    return Summed(parts, getattr(bagging, "n_classes_", 1))
 
 
 @register(ensemble.BaggingRegressor, "predict")
@@ -193,7 +207,7 @@ def _boosted_trees(boost: Any) -> Function:
         weighted(member, votes[member.tree_.value[:, 0].argmax(axis=1)])
         for member, votes in _boosted_votes(boost)
     )
-    return summed(parts, boost.n_classes_ if boost.n_classes_ > 2 else 1)
+    return Summed(parts, boost.n_classes_ if boost.n_classes_ > 2 else 1)
 
 
 @register(ensemble.AdaBoostClassifier, "decision_function")
@@ -222,7 +236,7 @@ def _boosted_shares(boost: Any, x: Any) -> Any:
 def _separate_trees(boost: Any) -> Function:
     members = enumerate(boost.estimators_)
     parts = (weighted(member, member.tree_.value[:, 0, 0], target) for target, member in members)
-    return summed(parts, len(boost.estimators_))
+    return Summed(parts, len(boost.estimators_))
 
 
 @register(ensemble.AdaBoostRegressor, "predict")
@@ -254,7 +268,7 @@ def _is_second(estimator: Any, scores: Any) -> Any:
 
 @register(multiclass._ConstantPredictor, "predict", "decision_function")
 def _constant(member: Any, x: Any) -> Any:
-    return ox.broadcast_to(ox.asarray(member.y_), (x.dynamic_shape[0],))
+    return ox.broadcast_to(ox.asarray(member.y_), (height_of(x),))
 
 
 @register(multiclass._ConstantPredictor, "predict_proba")

@@ -9,17 +9,20 @@ from scipy import sparse
 
 import onnxarray as ox
 
+from ._tables import Sparse, dense, height_of, width_of
+
 Function = Callable[[Any], Any]
 
 
-def dense(fitted: Any) -> NDArray[Any]:
+def fitted_array(fitted: Any) -> NDArray[Any]:
     return np.asarray(fitted.toarray() if sparse.issparse(fitted) else fitted)
 
 
 def floats(x: Any, *fitted: Any) -> Any:
     """The rows in the dtype that NumPy computes in, beside fitted arrays. By default, float64."""
     dtypes = [each.dtype for each in fitted] or [np.float64]
-    return ox.astype(ox.asarray(x), np.result_type(x.dtype.unwrap_numpy(), *dtypes))
+    x = ox.asarray(dense(x))
+    return ox.astype(x, np.result_type(x.dtype.unwrap_numpy(), *dtypes))
 
 
 def pick(table: Any, positions: Any) -> Any:
@@ -29,7 +32,20 @@ def pick(table: Any, positions: Any) -> Any:
 
 def label(classes: Any, scores: Any) -> Any:
     """The class of each row's greatest score. A lone score chooses the second if it is positive."""
-    return pick(classes, scores > 0 if scores.ndim == 1 else ox.argmax(scores, axis=1))
+    return pick(classes, scores > 0 if scores.ndim == 1 else greatest(scores))
+
+
+def greatest(scores: Any) -> Any:
+    """Each row's `argmax`, without its search for NaN: a row of scores has none, or nothing else."""
+    result = ((height_of(scores),), ox.int64)
+    return ox.Operator("ArgMax", attributes={"axis": 1, "keepdims": 0}, outputs=[result])(scores)[0]
+
+
+def product(X: Any, weights: NDArray[Any]) -> Any:
+    """Rows times a float64 vector or matrix. Sparse ones stay so."""
+    if not isinstance(X, Sparse):
+        return floats(X) @ weights
+    return X @ weights if weights.ndim == 2 else (X @ weights[:, None])[:, 0]
 
 
 def inlier(decision: Any) -> Any:
@@ -48,7 +64,7 @@ def shares(weights: Any, empty: float = 0.0) -> Any:
 
 
 def squeezed(columns: Any) -> Any:
-    return ox.squeeze(columns, axis=1) if columns.shape[1:] == (1,) else columns
+    return ox.squeeze(columns, axis=1) if columns.ndim == 2 and width_of(columns) == 1 else columns
 
 
 def one_or_all(parts: Sequence[Any]) -> Any:

@@ -10,13 +10,14 @@ import onnxarray as ox
 from onnxarray.extra import one_hot, top_k
 
 from ._distances import distances, in_blocks, kernel, nearest, power, remoteness, squared_distances
-from ._methods import dense, floats, inlier, label, one_or_all, pick, shares, side_by_side
-from ._registry import refuse, register
+from ._methods import fitted_array, floats, inlier, label, one_or_all, pick, shares, side_by_side
+from ._registry import refuse, register, takes_tables
 from ._tables import required
 from ._twin import call
 
 _MEANS = (cluster.KMeans, cluster.MiniBatchKMeans)
 _SPREADING = (semi_supervised.LabelPropagation, semi_supervised.LabelSpreading)
+takes_tables(*_MEANS)
 
 
 @register(_MEANS, "predict")
@@ -47,7 +48,7 @@ def _bisected(means: Any, x: Any) -> Any:
 def _centre(clusters: Any, x: Any) -> Any:
     if not len(getattr(clusters, "cluster_centers_", ())):
         refuse(clusters, "no cluster centres")
-    return nearest(x, dense(clusters.cluster_centers_))
+    return nearest(x, fitted_array(clusters.cluster_centers_))
 
 
 @register(cluster.Birch, "predict")
@@ -73,7 +74,7 @@ def _centroid_scores(estimator: Any, x: Any) -> Any:
 def _space(estimator: Any) -> tuple[Any, float]:
     """The training rows, and the power of the metric."""
     p = power(estimator, estimator.effective_metric_, estimator.effective_metric_params_)
-    return dense(estimator._fit_X).astype(np.float64), p
+    return fitted_array(estimator._fit_X).astype(np.float64), p
 
 
 def _closest(estimator: Any, x: Any, count: int) -> tuple[Any, Any]:
@@ -181,7 +182,7 @@ def _is_usual(factor: Any, x: Any) -> Any:
 
 @register(_SPREADING, "predict_proba")
 def _spread_shares(estimator: Any, x: Any) -> Any:
-    points, table = dense(estimator.X_), estimator.label_distributions_
+    points, table = fitted_array(estimator.X_), estimator.label_distributions_
     if estimator.kernel == "knn":
         _, positions = _closest(estimator.nn_fit, x, estimator.n_neighbors)
         return shares(ox.sum(pick(table, positions), axis=1), np.nan)

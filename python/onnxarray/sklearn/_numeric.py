@@ -4,18 +4,19 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy import special
 from sklearn import preprocessing
 from sklearn.preprocessing._data import BOUNDS_THRESHOLD
 
 import onnxarray as ox
-from onnxarray.extra import erf, interp
+from onnxarray.extra import interp
+from onnxarray.special import ndtr, ndtri
 
 from ._registry import refuse, register, takes_tables
-from ._tables import Entries, Sparse, floats, required
+from ._tables import Entries, Sparse, as_float, required, width_of
 from ._twin import call, once
 
-takes_tables(preprocessing.MaxAbsScaler, preprocessing.StandardScaler)
+takes_tables(preprocessing.MaxAbsScaler, preprocessing.Normalizer, preprocessing.StandardScaler)
 
 
 @register((preprocessing.MaxAbsScaler, preprocessing.StandardScaler), "transform")
@@ -35,6 +36,22 @@ def _scaled(scaler: Any, X: Any) -> Any:
     return X.scaled(scaled, 1 / scaler.scale_)
 
 
+def _unit_rows(X: Sparse, norm: str) -> Sparse:
+    """The floats of each row over their `"l1"` or `"l2"` norm, unless that is zero."""
+    sums = (X.mapped(ox.square if norm == "l2" else ox.abs) @ np.ones((width_of(X), 1)))[:, 0]
+    return X.divided(ox.where(sums == 0, 1, ox.sqrt(sums) if norm == "l2" else sums)).astype(
+        X.dtype
+    )
+
+
+@register(preprocessing.Normalizer, "transform")
+def _normalized(normalizer: Any, X: Any) -> Any:
+    if not isinstance(X, Sparse) or normalizer.norm == "max":
+        return NotImplemented
+    is_float = ox.isdtype(X.dtype, "real floating")
+    return _unit_rows(X.astype(X.dtype if is_float else ox.float64), normalizer.norm)
+
+
 def _count_not_above(edges: Any, x: ox.Array) -> ox.Array:
     if not len(edges):
         return ox.zeros_like(x, dtype=ox.int64)
@@ -43,7 +60,7 @@ def _count_not_above(edges: Any, x: ox.Array) -> ox.Array:
 
 @register(preprocessing.KBinsDiscretizer, "transform")
 def _bins(discretizer: Any, X: ox.Array) -> Any:
-    x = floats(X) if discretizer.dtype is None else ox.astype(X, discretizer.dtype)
+    x = as_float(X) if discretizer.dtype is None else ox.astype(X, discretizer.dtype)
     edges = enumerate(discretizer.bin_edges_)
     bins = ox.stack([_count_not_above(each[1:-1], x[:, at]) for at, each in edges], axis=1)
     if discretizer.encode == "ordinal":
@@ -92,7 +109,7 @@ def _splines(transformer: Any, X: ox.Array) -> Any:
     result = ox.concat(parts, axis=1)
     if transformer.sparse_output:
         return Sparse([result], X.dynamic_shape[0])
-    return ox.astype(result, floats(X).dtype)
+    return ox.astype(result, as_float(X).dtype)
 
 
 def _power_of_log(log: ox.Array, power: Any) -> ox.Array:
@@ -114,13 +131,13 @@ def _power(transformer: Any, X: ox.Array) -> Any:
     else:
         log = ox.log1p(abs(x))
         y = ox.where(x >= 0, _power_of_log(log, power), -_power_of_log(log, 2 - power))
-    y = ox.astype(y, floats(X).dtype)
+    y = ox.astype(y, as_float(X).dtype)
     return call(transformer._scaler, "transform", y) if transformer.standardize else y
 
 
 @register(preprocessing.PowerTransformer, "inverse_transform")
 def _inverse_power(transformer: Any, X: ox.Array) -> ox.Array:
-    y, power = floats(X), transformer.lambdas_.astype(np.float64)
+    y, power = as_float(X), transformer.lambdas_.astype(np.float64)
     y = call(transformer._scaler, "inverse_transform", y) if transformer.standardize else y
     if transformer.method == "box-cox":
         x = ox.exp(_log_of_power(y, power))
@@ -132,7 +149,7 @@ def _inverse_power(transformer: Any, X: ox.Array) -> ox.Array:
 
 @register(preprocessing.QuantileTransformer, "transform")
 def _ranks(transformer: Any, X: ox.Array) -> ox.Array:
-    x, ranks = floats(X), transformer.references_
+    x, ranks = as_float(X), transformer.references_
     is_normal = transformer.output_distribution == "normal"
 
     def rank(column: ox.Array, quantiles: Any) -> ox.Array:
@@ -146,31 +163,20 @@ def _ranks(transformer: Any, X: ox.Array) -> ox.Array:
     )
     if is_normal:
         least = BOUNDS_THRESHOLD - np.spacing(1)
-        y = ox.clip(_normal_quantile(y.astype(ox.float64)), *map(float, ndtri([least, 1 - least])))
+        y = ox.clip(ndtri(y.astype(ox.float64)), *map(float, special.ndtri([least, 1 - least])))
     return ox.astype(y, x.dtype)
 
 
 @register(preprocessing.QuantileTransformer, "inverse_transform")
 def _quantiles(transformer: Any, X: ox.Array) -> ox.Array:
-    y, quantiles = floats(X), transformer.quantiles_
+    y, quantiles = as_float(X), transformer.quantiles_
     if transformer.output_distribution == "normal":
-        y = _normal_rank(y.astype(ox.float64))
+        y = ndtr(y.astype(ox.float64))
     columns = [
         interp(y[:, at], transformer.references_, each) for at, each in enumerate(quantiles.T)
     ]
     x = _with_ends(transformer, y, ox.stack(columns, axis=1), (0, 1), quantiles[[0, -1]])
-    return ox.astype(x, floats(X).dtype)
-
-
-def _normal_rank(z: ox.Array) -> ox.Array:
-    return (1 + erf(z / math.sqrt(2))) / 2
-
-
-def _normal_quantile(rank: ox.Array) -> ox.Array:
-    """A table and one step of Newton's, for the range that scikit-learn clips to."""
-    grid = np.linspace(-5.3, 5.3, 1024)
-    z = interp(rank, ndtr(grid), grid)
-    return z - (_normal_rank(z) - rank) * math.sqrt(2 * math.pi) * ox.exp(z * z / 2)
+    return ox.astype(x, as_float(X).dtype)
 
 
 def _with_ends(transformer: Any, x: ox.Array, y: ox.Array, sources: Any, targets: Any) -> ox.Array:

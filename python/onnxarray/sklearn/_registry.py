@@ -92,6 +92,11 @@ def package(kind: type) -> str:
     return kind.__module__.partition(".")[0]
 
 
+def is_foreign(converter: Any) -> bool:
+    """Whether it is a user's, which gets arrays whatever its class is adapted to."""
+    return package(getattr(converter, "func", converter)) != "onnxarray"
+
+
 def converters_of(kind: type) -> dict[str, Converter]:
     """Those registered for this very class, by method."""
     return _converters.get(_name(kind), {}) | _converters.get(kind, {})

@@ -19,7 +19,18 @@ from ._trees import Tree
 Reference = Callable[[NDArray[Any]], list[NDArray[Any]]]
 
 # The attributes that hold a typical row or several, and those that say how far rows spread.
-_CENTRES = ("mean_", "center_", "means_", "theta_", "xbar_", "data_min_", "data_max_", "max_abs_")
+_CENTRES = (
+    "mean_",
+    "center_",
+    "means_",
+    "theta_",
+    "xbar_",
+    "data_min_",
+    "data_max_",
+    "max_abs_",
+    "statistics_",
+    "_fit_X",
+)
 _SPREADS = {"var_": np.sqrt, "data_range_": np.abs, "scale_": np.abs}
 # These compute each item with one rounding a step, so a model has to give the same bits.
 _EXACT = (
@@ -28,7 +39,7 @@ _EXACT = (
     preprocessing.RobustScaler,
     preprocessing.StandardScaler,
 )
-_TREES, _ROWS = 32, 32
+_TREES, _ROWS, _GAPS = 32, 32, 0.2
 _MOST_ITEMS, _MOST_BATCHES = 2**22, 64
 # How far from a threshold a row lies, relative to it: on it, a float32 beside it, or clear of it.
 _TOUCHING, _CLEAR = (0.0, 2.0**-24, 2.0**-23), (1e-2,)
@@ -77,6 +88,8 @@ def _fitted_rows(
                 continue
             if len(rows):
                 yield rows
+                if dtype.kind == "f" and is_exact and (walks or hasattr(step, "missing_values")):
+                    yield np.where(random.random(rows.shape) < _GAPS, dtype.type(np.nan), rows)
 
 
 def _steps(estimator: Any, earlier: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
@@ -114,7 +127,7 @@ def _around_centres(step: Any, random: np.random.Generator) -> Iterator[NDArray[
     spread = next(spreads, 1.0)
     for centres in map(rows_of, _CENTRES):
         if centres is not None:
-            rows = random.choice(centres, _ROWS)
+            rows = np.nan_to_num(random.choice(centres, _ROWS))
             yield rows + spread * random.normal(size=rows.shape)
 
 

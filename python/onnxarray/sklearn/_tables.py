@@ -1,6 +1,6 @@
 """What passes between steps besides arrays: frames of lazy columns, and lazy sparse matrices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -11,6 +11,7 @@ from onnxarray.extensions import get_data, get_mask
 from onnxarray.extra import segment_sum
 
 from .._native.dtypes import to_non_nullable_dtype
+from .._native.sizes import symbolic_shape
 
 
 class Column(NamedTuple):
@@ -21,7 +22,8 @@ class Column(NamedTuple):
 
     values: ox.Array
     gap: object = np.nan
-    is_categorical: bool = False
+    # Those of a categorical column, as far as its dtype lists them.
+    categories: Sequence[object] | None = None
 
     @property
     def is_text(self) -> bool:
@@ -54,7 +56,7 @@ class Frame:
                 return X
         else:
             X = dense(X)
-            parts = [Column(X[:, position]) for position in range(X.shape[1])]
+            parts = [Column(X[:, position]) for position in range(width_of(X))]
         return cls([str(each) for each in range(len(parts))] if names is None else names, parts)
 
     @property
@@ -127,7 +129,7 @@ class Sparse:
     def __init__(self, blocks: Sequence[Entries | ox.Array], height: ox.Array) -> None:
         self.blocks, self.height = list(blocks), height
         self.widths: list[Any] = [
-            each.width if isinstance(each, Entries) else each.shape[1] for each in blocks
+            each.width if isinstance(each, Entries) else width_of(each) for each in blocks
         ]
         self.dtype = promoted(
             [each.values if isinstance(each, Entries) else each for each in blocks]
@@ -152,6 +154,30 @@ class Sparse:
             total = part if total is None else total + part
         return ox.asarray(total)
 
+    def mapped(self, function: Callable[[ox.Array], ox.Array]) -> "Sparse":
+        """With `function(item)` for each item. It has to keep zeros."""
+        blocks = [
+            each._replace(values=function(each.values))
+            if isinstance(each, Entries)
+            else function(each)
+            for each in self.blocks
+        ]
+        return Sparse(blocks, self.height)
+
+    def astype(self, dtype: Any) -> "Sparse":
+        return self.mapped(lambda x: ox.astype(x, dtype))
+
+    def divided(self, divisors: ox.Array) -> "Sparse":
+        """With each row divided by its own number."""
+
+        def quotient(block: Entries | ox.Array) -> Entries | ox.Array:
+            if not isinstance(block, Entries):
+                return block / divisors[:, None]
+            own = divisors if block.rows is None else ox.take(divisors, block.rows)
+            return block._replace(values=block.values / own)
+
+        return Sparse(list(map(quotient, self.blocks)), self.height)
+
     def scaled(self, function: Any, factors: NDArray[Any]) -> "Sparse":
         """With `function(item, factor of its column)` for each item. It has to keep zeros."""
         blocks: list[Entries | ox.Array] = []
@@ -175,7 +201,7 @@ class Sparse:
                 columns = ox.take(ox.asarray(own.cumsum() - 1), ox.take(block.columns, kept))
                 rows = kept if block.rows is None else ox.take(block.rows, kept)
                 blocks.append(Entries(rows, columns, ox.take(block.values, kept), int(own.sum())))
-        return Sparse(blocks or [ox.zeros((self.height, 0), dtype=self.dtype)], self.height)
+        return Sparse(blocks or [ox.zeros((self.height, 0))], self.height).astype(self.dtype)
 
     def toarray(self) -> ox.Array:
         result: ox.Array = hstack([self._dense(block) for block in self.blocks])
@@ -207,7 +233,7 @@ def as_usual(X: Any) -> Any:
     return X if isinstance(X, Frame) and X.is_mixed else dense(X)
 
 
-def floats(X: Any) -> ox.Array:
+def as_float(X: Any) -> ox.Array:
     """As scikit-learn validates: floats keep their dtype, and other numbers become float64."""
     x: ox.Array = dense(X)
     return x if ox.isdtype(x.dtype, "real floating") else ox.astype(x, ox.float64)
@@ -218,6 +244,12 @@ def height_of(X: Any) -> ox.Array:
         return X.height
     x: ox.Array = X.parts[0].values if isinstance(X, Frame) else X
     return x.dynamic_shape[0]
+
+
+def width_of(X: Any) -> int:
+    """Unlike `shape`, it hands out no stand-in, for which the export would trace many times."""
+    width: Any = sum(X.widths) if isinstance(X, Sparse) else symbolic_shape(X)[1]
+    return int(width)
 
 
 def hstack(parts: Sequence[Any]) -> Any:

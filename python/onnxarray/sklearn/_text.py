@@ -10,9 +10,9 @@ from onnxarray.extensions import static_map
 
 from .._native.dtypes import to_non_nullable_dtype
 from ._registry import refuse, register, takes_tables
-from ._tables import Entries, Sparse, floats, present
+from ._tables import Entries, Sparse, as_float, present
 from ._twin import call, once
-from ._unicode import normalized, split, word_character
+from ._unicode import SPARE, normalized, split, word_character
 
 takes_tables(TfidfTransformer)
 
@@ -77,7 +77,7 @@ def _counts(vectorizer: Any, X: ox.Array) -> Sparse:
     vocabulary, width = _vocabulary(vectorizer), len(vectorizer.vocabulary_)
     options = bool(vectorizer.lowercase), vectorizer.strip_accents, vocabulary.has_sigma
     pattern = f"{word_character()}{{{_PATTERNS[vectorizer.token_pattern]},}}"
-    tokens = split(normalized(present(X), *options), pattern)
+    tokens = split(ox.concat([normalized(present(X), *options), SPARE]), pattern)
     padded = static_map(tokens, vocabulary.words, 0)
     is_word = padded != _SKIPPED
     rows, words = ox.nonzero(is_word)[0], padded[is_word]
@@ -110,12 +110,12 @@ def _frequencies(vectorizer: Any, X: ox.Array) -> Any:
 def _weighted(transformer: Any, X: Any) -> Sparse:
     block = X.blocks[0] if isinstance(X, Sparse) and len(X.blocks) == 1 else None
     if not isinstance(block, Entries) or block.rows is None:
-        x = floats(X)
+        x = as_float(X)
         rows, columns = ox.nonzero(x != 0)
         block = Entries(rows, columns, x[x != 0], transformer.n_features_in_)
         X = Sparse([block], x.dynamic_shape[0])
     assert block.rows is not None
-    values = floats(block.values)
+    values = as_float(block.values)
     if transformer.sublinear_tf:
         values = ox.log(values) + 1
     if hasattr(transformer, "idf_"):

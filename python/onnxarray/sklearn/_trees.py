@@ -1,6 +1,7 @@
 """scikit-learn's tree models, each of which becomes one tree ensemble."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from onnxarray.extra import sigmoid, softmax
 from .._native.trees import TreeEnsemble
 from ._methods import Function, both, inlier, label, one_or_all, pick, side_by_side, squeezed
 from ._registry import refuse, register, takes_tables
-from ._tables import dense
+from ._tables import Sparse, dense, width_of
 from ._twin import call, once
 
 _REGRESSORS = (
@@ -28,6 +29,9 @@ _CLASSIFIERS = (
 )
 _BOOSTING = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
+_DTYPES = (np.int64, np.float64, np.bool_, np.int64, np.int64, np.float64)
+
+takes_tables(*_REGRESSORS, *_CLASSIFIERS, *_BOOSTING, *_HISTOGRAM, ensemble.IsolationForest)
 
 
 class Tree(NamedTuple):
@@ -43,16 +47,37 @@ class Tree(NamedTuple):
     categories: Mapping[int, list[int]] = {}  # Those that go left, at nodes without a threshold.
 
 
-def summed(trees: Iterable[Tree], targets: int) -> Function:
-    """A function of rows that adds up the leaves that they reach, in float64."""
-    dtypes = (np.int64, np.float64, np.bool_, np.int64, np.int64, np.float64)
+class Summed:
+    """A function of rows that adds up the leaves that they reach, in `dtype`."""
 
-    def typed(tree: Tree) -> Tree:
-        arrays = zip(tree._fields, tree, dtypes, strict=False)
-        fields: dict[str, Any] = {name: np.asarray(part, dtype) for name, part, dtype in arrays}
-        return tree._replace(**fields)
+    def __init__(self, trees: Iterable[Tree], targets: int, dtype: ox.DType = ox.float64) -> None:
+        def typed(tree: Tree) -> Tree:
+            arrays = zip(tree._fields, tree, _DTYPES, strict=False)
+            fields: dict[str, Any] = {name: np.asarray(part, kind) for name, part, kind in arrays}
+            return tree._replace(**fields)
 
-    return TreeEnsemble([typed(tree) for tree in trees], targets)
+        self.trees, self.targets, self.dtype = list(map(typed, trees)), targets, dtype
+
+    def __call__(self, X: Any, prepare: Callable[[Any, NDArray[Any]], Any] | None = None) -> Any:
+        """`prepare` gets some columns as an array, and their positions."""
+        if isinstance(X, Sparse):
+            columns, ensemble = self._narrow
+            x = X.select(np.isin(np.arange(width_of(X)), columns)).toarray()
+        else:
+            x, ensemble = dense(X), self._whole
+            columns = np.arange(width_of(x))
+        return ensemble(prepare(x, columns) if prepare else x)
+
+    @cached_property
+    def _whole(self) -> TreeEnsemble:
+        return TreeEnsemble(self.trees, self.targets, self.dtype)
+
+    @cached_property
+    def _narrow(self) -> tuple[NDArray[Any], TreeEnsemble]:
+        """The columns that the trees read, and the trees for a matrix of only those."""
+        columns = np.unique(np.concatenate([[0], *(t.feature[t.left >= 0] for t in self.trees)]))
+        trees = [t._replace(feature=np.searchsorted(columns, t.feature)) for t in self.trees]
+        return columns, TreeEnsemble(trees, self.targets, self.dtype)
 
 
 def weighted(member: Any, weights: Any, target: int = 0, columns: Any = None) -> Tree:
@@ -65,7 +90,9 @@ def weighted(member: Any, weights: Any, target: int = 0, columns: Any = None) ->
 
 def rounded(x: Any) -> Any:
     """These trees round their input to float32, and compare that with thresholds in float64."""
-    return ox.astype(ox.asarray(x), ox.float32)
+    return (
+        x.astype(ox.float32) if isinstance(x, Sparse) else ox.asarray(dense(x)).astype(ox.float32)
+    )
 
 
 def bits(words: Any) -> list[int]:
@@ -101,7 +128,7 @@ def _total(estimator: Any, outputs: range, columns: range) -> Function:
         weighted(member, member.tree_.value[:, outputs][:, :, columns])
         for member in _members(estimator)
     )
-    return summed(parts, len(outputs) * len(columns))
+    return Summed(parts, len(outputs) * len(columns))
 
 
 def _mean(estimator: Any, sums: Any) -> Any:
@@ -131,6 +158,10 @@ def _votes(estimator: Any, x: Any) -> Iterator[tuple[Any, Any]]:
 
 @register(_CLASSIFIERS, "predict")
 def _majority(estimator: Any, x: Any) -> Any:
+    count = len(_members(estimator))
+    if estimator.n_outputs_ == 1 and len(estimator.classes_) == 2 and count > 1:
+        second = squeezed(_total(estimator, range(1), range(1, 2))(rounded(x)))
+        return pick(estimator.classes_, second > count / 2)
     return side_by_side([label(*pair) for pair in _votes(estimator, x)])
 
 
@@ -149,7 +180,7 @@ def _boosted(estimator: Any) -> tuple[Function, NDArray[Any]]:
     """The sum of the stages, and the scores that they start from."""
     if isinstance(estimator, _HISTOGRAM):
         baseline = estimator._baseline_prediction[0]
-        return summed(trees(estimator), baseline.size), baseline
+        return Summed(trees(estimator), baseline.size), baseline
     start = estimator.init_
     is_constant = isinstance(start, str | dummy.DummyRegressor) or (
         isinstance(start, dummy.DummyClassifier) and start.strategy != "stratified"
@@ -161,10 +192,9 @@ def _boosted(estimator: Any) -> tuple[Function, NDArray[Any]]:
         weighted(member, estimator.learning_rate * member.tree_.value[:, 0, 0], target)
         for (_, target), member in np.ndenumerate(estimator.estimators_)
     )
-    return summed(stages, baseline.size), baseline
+    return Summed(stages, baseline.size), baseline
 
 
-takes_tables(*_HISTOGRAM)
 _BOOSTED_CLASSIFIERS, _BOOSTED_REGRESSORS = zip(_BOOSTING, _HISTOGRAM, strict=True)
 _INVERSE_LINKS: dict[str, Function] = {
     "IdentityLink": lambda score: score,
@@ -182,7 +212,7 @@ def _scores(estimator: Any, x: Any) -> Any:
         x = rounded(x)
     elif estimator._preprocessor is not None:
         x = call(estimator._preprocessor, "transform", x)
-    return squeezed(total(dense(x)) + baseline)
+    return squeezed(total(x) + baseline)
 
 
 @register(_BOOSTED_REGRESSORS, "predict")
@@ -211,7 +241,7 @@ def _path_lengths(forest: Any) -> Function:
         weighted(member, walked + remaining - 1.0, columns=columns if is_subset else None)
         for member, columns, (walked, remaining) in members
     )
-    return summed(parts, 1)
+    return Summed(parts, 1)
 
 
 @register(ensemble.IsolationForest, "score_samples")
@@ -221,6 +251,11 @@ def _normality(forest: Any, x: Any) -> Any:
     return -(2.0 ** -(lengths / usual if usual.item() else ox.ones_like(lengths)))
 
 
+@register(ensemble.IsolationForest, "decision_function")
+def _margin(forest: Any, x: Any) -> Any:
+    return _normality(forest, x) - forest.offset_
+
+
 @register(ensemble.IsolationForest, "predict")
 def _isolated(forest: Any, x: Any) -> Any:
-    return inlier(call(forest, "decision_function", x))
+    return inlier(_margin(forest, x))

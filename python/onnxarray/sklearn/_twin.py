@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator
 
 from .._creation import asarray
 from .._native.array import Array
-from ._registry import Converter, adapter_of, converters_of, package, refuse
+from ._registry import Converter, adapter_of, converters_of, is_foreign, package, refuse
 from ._tables import Frame, Sparse, as_usual, dense
 
 Result = TypeVar("Result")
@@ -60,12 +60,13 @@ def call(estimator: Any, method: str, X: Any) -> Any:
     owner = next(
         (kind for kind in kinds if method in {*vars(kind), *converters_of(kind)}), kinds[0]
     )
-    if method not in converters_of(owner) and package(owner) != "sklearn":
+    converter = converters_of(owner).get(method)
+    if not converter and package(owner) != "sklearn":
         return on_frame_or_array(partial(_call, estimator, method), estimator, X)
     if isinstance(X, Frame | Sparse):
-        adapter = adapter_of(type(estimator))
+        adapter = None if converter and is_foreign(converter) else adapter_of(type(estimator))
         estimator, X = adapter(estimator, X) if adapter else (estimator, as_usual(X))
-        X = X if method in converters_of(owner) else as_usual(X)
+        X = X if converter else as_usual(X)
     # scikit-learn may write into its input, which other steps may read too.
     return _call(estimator, method, X.copy() if isinstance(X, Array) else X)
 
@@ -195,6 +196,16 @@ def _check_nothing_is_bypassed(estimator: Any, kind: type, name: str) -> None:
     features = getattr(estimator, "n_features_in_", None)
     with ordinary_code():
         getattr(base, name)(watched, [""] if features is None else np.zeros((1, features)))
+
+
+def nested(part: object) -> Iterator[Any]:
+    """An estimator, and all those within it."""
+    if isinstance(part, BaseEstimator):
+        yield part
+        part = list(vars(part).values())
+    if isinstance(part, list | tuple):
+        for each in part:
+            yield from nested(each)
 
 
 def culprit(error: Exception, outermost: object) -> object:

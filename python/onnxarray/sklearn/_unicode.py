@@ -14,6 +14,8 @@ from onnxarray.extensions import static_map
 
 _STRIPPERS = {None: str, "ascii": strip_accents_ascii, "unicode": strip_accents_unicode}
 _BLOCK = 256
+# The operators mistreat a vector without items, so each gets this one too.
+SPARE = ox.asarray([" "])
 
 
 @cache
@@ -92,14 +94,12 @@ def normalized(
     special = (each for each in replacements if not each.isascii())
     special_class = r"[^\x00-\x7f]" if strip_accents == "ascii" else _class_of(special)
     is_special = _matches(texts, f".*{special_class}.*")
-    # The operators mistreat a vector without items, so each gets a spare one.
-    spare = ox.asarray([" "])
-    plain = ox.concat([texts, spare])
+    plain = ox.concat([texts, SPARE])
     if lowercase:
         attributes = {"case_change_action": "LOWER", "is_case_sensitive": 1, "locale": "C"}
         result = ((plain.dynamic_shape[0],), ox.utf8)
         plain = ox.Operator("StringNormalizer", attributes=attributes, outputs=[result])(plain)[0]
-    chosen = " " + ox.concat([spare, texts[is_special]]) + " "
+    chosen = " " + ox.concat([SPARE, texts[is_special]]) + " "
     replaced = _lowered(chosen, needs_final_sigma) if lowercase else chosen
     if strip_accents == "ascii":
         replaced = _joined(static_map(split(replaced, "(?s)."), _replacements(False, "ascii"), ""))
