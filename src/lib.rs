@@ -48,6 +48,7 @@ mod shape;
 pub mod special;
 mod tensor;
 mod term;
+mod transforms;
 
 pub use array::{
     Array, Arrays, CustomDType, DType, DTypeSchema, Element, Elementwise, Index, Indices,
@@ -69,3 +70,7 @@ pub use num_complex::{self, Complex};
 pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, prefer_runtime, runtime_info};
 pub use session::Session;
 pub use shape::{Dim, Shape};
+pub use transforms::{
+    Pullback, custom_jvp, custom_vjp, function, grad, hessian, jacobian, jit, jvp, stop_gradient,
+    value_and_grad, vjp, vmap, vmap_along,
+};

@@ -29,6 +29,7 @@ from ._control import *
 from ._convert import from_numpy_dtype as from_numpy_dtype
 from ._creation import *
 from ._custom import *
+from ._derivatives import *
 from ._embedding import *
 from ._inspection import __array_api_version__ as __array_api_version__
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
@@ -44,9 +45,11 @@ from ._native.manipulation import *
 from ._native.searching import *
 from ._native.statistics import *
 from ._nullable import *
+from ._rules import *
 from ._runtime import *
 from ._time import *
 from ._tracing import *
+from ._transforms import *
 
 newaxis = None
 

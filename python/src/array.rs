@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::control::current_closure;
+use crate::callback::current_closure;
 use crate::data::python;
 use crate::prelude::*;
 use crate::sizes::reported;

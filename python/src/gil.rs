@@ -48,6 +48,13 @@ pub(crate) fn detached<T: Send>(function: impl Send + FnOnce() -> ox::Result<T>)
     Python::attach(|py| py.detach(function)).or_raise()
 }
 
+/// Like [`detached`], for arrays. A function that calls back into Python may take any time.
+pub(crate) fn released<T: Send + ForPython>(
+    function: impl Send + FnOnce() -> ox::Result<T>,
+) -> PyResult<T::Output> {
+    detached(function).map(T::for_python)
+}
+
 /// A result of the library that Python can be given.
 pub(crate) trait ForPython {
     type Output;

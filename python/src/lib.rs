@@ -18,6 +18,7 @@ macro_rules! exports {
 }
 
 mod array;
+mod callback;
 mod complex;
 mod control;
 mod creation;
@@ -47,6 +48,7 @@ mod searching;
 mod sizes;
 mod special;
 mod statistics;
+mod transforms;
 mod trees;
 
 /// What every module of functions needs.
@@ -92,6 +94,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         sizes,
         special,
         statistics,
+        transforms,
         trees,
     }
     package.add("__version__", env!("CARGO_PKG_VERSION"))

@@ -1,9 +1,11 @@
-//! Groups of arrays that control flow carries as one.
+//! Groups of arrays that control flow and transforms take as one.
+
+use std::hash::Hasher;
 
 use super::Array;
 use crate::graph::Var;
 
-/// An array or several: what a branch returns, and what a loop carries.
+/// An array or several: what a branch returns, a loop carries or a transformed function takes.
 ///
 /// It is implemented for [`Array`] and `()`, and for tuples, arrays and vectors of such types.
 ///
@@ -28,6 +30,10 @@ pub trait Arrays: Sized {
     /// The same structure with each array replaced. It visits them in the same order every time.
     #[must_use]
     fn map_arrays(&self, map: &mut dyn FnMut(&Array) -> Array) -> Self;
+
+    /// Hashes all that it holds besides arrays, such as lengths and settings. [`jit`](crate::jit)
+    /// traces again where this differs, so a type that has such parts has to implement it.
+    fn hash_structure(&self, _state: &mut dyn Hasher) {}
 }
 
 impl Arrays for Array {
@@ -44,11 +50,20 @@ impl<S: Arrays> Arrays for Vec<S> {
     fn map_arrays(&self, map: &mut dyn FnMut(&Array) -> Array) -> Self {
         self.iter().map(|part| part.map_arrays(map)).collect()
     }
+
+    fn hash_structure(&self, state: &mut dyn Hasher) {
+        state.write_usize(self.len());
+        self.iter().for_each(|part| part.hash_structure(state));
+    }
 }
 
 impl<S: Arrays, const N: usize> Arrays for [S; N] {
     fn map_arrays(&self, map: &mut dyn FnMut(&Array) -> Array) -> Self {
         self.each_ref().map(|part| part.map_arrays(map))
+    }
+
+    fn hash_structure(&self, state: &mut dyn Hasher) {
+        self.iter().for_each(|part| part.hash_structure(state));
     }
 }
 
@@ -58,6 +73,11 @@ macro_rules! tuples {
         impl<$($part: Arrays,)* $next: Arrays> Arrays for ($($part,)* $next,) {
             fn map_arrays(&self, map: &mut dyn FnMut(&Array) -> Array) -> Self {
                 ($(self.$position.map_arrays(map),)* self.$last.map_arrays(map),)
+            }
+
+            fn hash_structure(&self, state: &mut dyn Hasher) {
+                $(self.$position.hash_structure(state);)*
+                self.$last.hash_structure(state);
             }
         }
         tuples!([$($part $position)* $next $last] $($rest)*);
@@ -79,6 +99,18 @@ pub(crate) fn flatten(group: &impl Arrays) -> Vec<Array> {
 /// A group like `template` that holds the next of `arrays`.
 pub(crate) fn refill<S: Arrays>(template: &S, arrays: &mut impl Iterator<Item = Array>) -> S {
     template.map_arrays(&mut |_| arrays.next().expect("a group visits the same arrays every time"))
+}
+
+/// The tensors of some arrays, in their order.
+pub(crate) fn vars(arrays: &[Array]) -> Vec<Var> {
+    arrays.iter().flat_map(Array::vars).cloned().collect()
+}
+
+/// Arrays of the dtypes of `like`, made of `vars`.
+pub(crate) fn arrays(like: &[Array], vars: &[Var]) -> Vec<Array> {
+    let mut vars = vars.iter().cloned();
+    let mut next = |_: &Var| vars.next().expect("there is an output for each field");
+    like.iter().map(|array| array.map_vars(&mut next)).collect()
 }
 
 impl Array {

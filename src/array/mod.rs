@@ -7,6 +7,7 @@ mod call;
 mod cast;
 mod convert;
 mod custom;
+mod derivative;
 mod display;
 mod dtype;
 mod explain;
@@ -16,23 +17,26 @@ mod missing;
 mod operand;
 mod operation;
 mod promotion;
+mod samples;
 mod schema;
 mod sizes;
 
 use smallvec::{SmallVec, smallvec};
 
 pub use arrays::Arrays;
-pub(crate) use arrays::{flatten, refill};
+pub(crate) use arrays::{arrays, flatten, refill, vars};
 pub use build::{argument, argument_with_origin, build, build_with};
 pub(crate) use call::{call, call_as, recording};
 pub use convert::{Element, IntoArray};
 pub use custom::CustomDType;
+pub(crate) use derivative::{Derivative, with_derivative};
 pub use dtype::{DType, Kind};
 pub use explain::explain;
 pub use index::{Index, Indices};
 pub use operand::{Operand, OptionalOperand};
 pub use operation::{Elementwise, Operation, Reduction};
 pub(crate) use promotion::{common_dtype, promote_all};
+pub(crate) use samples::Sampled;
 pub use schema::DTypeSchema;
 pub(crate) use schema::SCHEMA_KEY;
 pub use sizes::Sizes;
@@ -75,7 +79,7 @@ impl Array {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn shape(&self) -> &Shape {
-        self.vars[0].shape()
+        if self.vars[0].is_lazy() { samples::shown(self.dims()) } else { self.vars[0].shape() }
     }
 
     /// The number of axes.
@@ -98,7 +102,7 @@ impl Array {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn size(&self) -> Option<usize> {
-        self.dims().count()
+        self.dims().count().or_else(|| Some(self.shape().known()?.iter().product()))
     }
 
     /// Whether it has no value, because it depends on an [`argument`] or on [`lazy`](Self::lazy).

@@ -4,15 +4,18 @@ use std::borrow::Cow;
 use std::mem::take;
 
 use super::names::Namer;
+use super::outline::{DOMAIN, Outliner};
 use super::splice::{Seam, Splicer};
 use crate::error::Result;
 use crate::graph::{Fragment, Site, opset};
-use crate::program::{Attribute, Data, Hint, Node, Producer, Program, RegionId, ValueId};
+use crate::program::{
+    Attribute, CALL, Data, Hint, Node, OPERAND, Producer, Program, RegionId, ValueId,
+};
 use crate::proto::attribute_proto::AttributeType;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::{
-    AttributeProto, GraphProto, ModelProto, NodeProto, TensorShapeProto, TypeProto, ValueInfoProto,
-    type_proto,
+    AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, TensorShapeProto, TypeProto,
+    ValueInfoProto, type_proto,
 };
 use crate::shape::{Dims, Formulas, Size};
 
@@ -43,6 +46,7 @@ pub(super) fn model(
         names: vec![String::new(); program.values.len()],
         graphs: vec![GraphProto::default(); program.regions.len()],
         splicer: Splicer::default(),
+        outliner: Outliner::default(),
     };
     let computed = outputs.iter().rev().filter(|(_, value)| program.producer(*value).is_some());
     for (declaration, value) in inputs.iter().chain(computed) {
@@ -64,6 +68,10 @@ pub(super) fn model(
         }
     }
     let is_live = |node: &&Node| node.outputs().any(|output| live[output.index()]);
+    let has_calls = program.nodes.iter().filter(is_live).any(|node| node.operator == CALL);
+    if has_calls {
+        emitter.outliner = Outliner::new(&initializer);
+    }
     for node in program.nodes.iter().filter(is_live) {
         match node.fragment() {
             Some(fragment) => emitter.splice(node, fragment)?,
@@ -74,24 +82,34 @@ pub(super) fn model(
     let (target, Splicer { imports, weights, .. }) = (program.target, take(&mut emitter.splicer));
     let others = imports.versions().filter(|(domain, _)| !domain.is_empty());
     let versions = [("", target.opset.into())].into_iter().chain(others);
+    let versions = versions.chain(has_calls.then_some((DOMAIN, 1)));
+    let opset_import: Vec<_> = versions.map(|(domain, version)| opset(domain, version)).collect();
     initializer.extend(weights);
+    let mut graph =
+        GraphProto { initializer, ..emitter.graph("main", RegionId::MAIN, &inputs, &outputs) };
+    if has_calls {
+        emitter.outliner.drop_copied(&mut graph);
+    }
+    let imported = |function| FunctionProto { opset_import: opset_import.clone(), ..function };
 
     Ok(ModelProto {
         ir_version: Some(target.ir_version()),
-        opset_import: versions.map(|(domain, version)| opset(domain, version)).collect(),
+        functions: emitter.outliner.functions.into_values().map(imported).collect(),
+        opset_import,
         producer_name: Some(env!("CARGO_PKG_NAME").into()),
         producer_version: Some(env!("CARGO_PKG_VERSION").into()),
-        graph: Some(GraphProto {
-            initializer,
-            ..emitter.graph("main", RegionId::MAIN, &inputs, &outputs)
-        }),
+        graph: Some(graph),
         ..Default::default()
     })
 }
 
 /// What the names of a node and of its outputs start with.
 fn kind(node: &Node) -> Cow<'_, str> {
-    let operator = node.fragment().map_or(node.operator, |fragment| &fragment.name);
+    let operator = match node.attributes.last() {
+        Some((_, Attribute::Fragment(fragment))) => &fragment.name,
+        Some((_, Attribute::Name(name))) => &**name,
+        _ => node.operator,
+    };
     node.site.label.as_ref().map_or(operator.into(), |label| format!("{label}/{operator}").into())
 }
 
@@ -104,6 +122,7 @@ struct Emitter<'a> {
     /// The graph of each region that is still open.
     graphs: Vec<GraphProto>,
     splicer: Splicer,
+    outliner: Outliner,
 }
 
 impl Emitter<'_> {
@@ -112,28 +131,32 @@ impl Emitter<'_> {
     }
 
     fn node(&mut self, node: &Node) -> Result<()> {
-        self.program.target.require(node.operator, self.program[node.inputs[0]].element)?;
         let output: Vec<_> = node.outputs().map(|output| self.name(output)).collect();
         // An output of the model has the caller's name, in which a label would not show.
         let name = match (&node.site.label, node.outputs().next()) {
             (Some(_), Some(first)) => self.namer.name(&kind(node), self.hashes[first.index()]),
             _ => output[0].clone(),
         };
-        let proto = NodeProto {
-            name: Some(name),
-            op_type: Some(node.operator.into()),
-            input: node.inputs.iter().map(|&input| self.name(input)).collect(),
-            attribute: node
-                .attributes
-                .iter()
-                .map(|(name, attribute)| self.attribute(name, attribute))
-                .collect(),
-            output,
-            doc_string: origin(self.program, node),
-            ..Default::default()
-        };
+        let (doc_string, operation) = (origin(self.program, node), self.operation(node)?);
+        let proto = NodeProto { name: Some(name), output, doc_string, ..operation };
         self.graphs[node.region.index()].node.push(proto);
         Ok(())
+    }
+
+    /// A node's operator, inputs and attributes.
+    fn operation(&mut self, node: &Node) -> Result<NodeProto> {
+        if let [(_, Attribute::Graph(body)), (_, Attribute::Name(name))] = &*node.attributes {
+            let body = self.subgraph(name, *body);
+            return Ok(self.outliner.call(name, body));
+        }
+        self.program.target.require(node.operator, self.program[node.inputs[0]].element)?;
+        let attributes = node.attributes.iter().map(|(name, own)| self.attribute(name, own));
+        Ok(NodeProto {
+            attribute: attributes.collect(),
+            op_type: Some(node.operator.into()),
+            input: node.inputs.iter().map(|&input| self.name(input)).collect(),
+            ..Default::default()
+        })
     }
 
     fn splice(&mut self, node: &Node, fragment: &Fragment) -> Result<()> {
@@ -198,6 +221,7 @@ impl Emitter<'_> {
                 AttributeProto { s: Some(text.as_bytes().into()), ..of_type(AttributeType::String) }
             }
             Attribute::Fragment(_) => unreachable!("raw operators are spliced"),
+            Attribute::Name(_) => unreachable!("calls are outlined"),
             Attribute::Graph(region) => AttributeProto {
                 g: Some(self.subgraph(name, *region)),
                 ..of_type(AttributeType::Graph)
@@ -215,7 +239,8 @@ impl Emitter<'_> {
         let results = &program[region].results;
         let output = |(position, &value): (usize, &ValueId)| {
             // Each output needs a node of its own within the subgraph.
-            let is_own = program.producer(value).is_some_and(|node| node.region == region)
+            let is_inner = |node: &Node| node.region == region && node.operator != OPERAND;
+            let is_own = program.producer(value).is_some_and(is_inner)
                 && !results[..position].contains(&value);
             let name = if is_own {
                 self.name(value)

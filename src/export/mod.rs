@@ -3,6 +3,7 @@
 mod emit;
 mod names;
 mod options;
+mod outline;
 mod splice;
 
 use std::collections::HashSet;

@@ -87,6 +87,8 @@ pub fn logsumexp(x: &Array, axes: impl Into<Reduce>) -> Result<Array> {
         let kept = options.clone().keepdims(true);
         let is_empty = axes.iter().any(|&axis| x.shape()[axis].is(0));
         let greatest = if is_empty { sum(&wide, kept.clone())? } else { max(&wide, kept.clone())? };
+        // The result does not depend on the shift.
+        let greatest = greatest.stopped()?;
         let shift = r#where(&isfinite(&greatest)?, &greatest, 0)?;
         let total = add(log(&sum(&exp(&subtract(wide, &shift)?)?, kept)?)?, shift)?;
         total.without_unit_axes(if options.keepdims { &[] } else { &axes })?.cast(&x.dtype())

@@ -3,6 +3,7 @@
 
 mod contents;
 mod control;
+mod derivative;
 mod fold;
 mod function;
 mod math;
@@ -15,7 +16,8 @@ mod site;
 mod slice;
 mod types;
 
-pub(crate) use control::{Body, Control, Course, OpenBody, Repetition, branch};
+pub(crate) use control::{Body, Control, Course, OpenBody, Repetition, branch, call};
+pub(crate) use derivative::{Rule, Tangents};
 pub(crate) use function::{Function, Id, Node};
 pub use math::Math;
 pub(crate) use node::{Var, walk};
@@ -25,6 +27,6 @@ pub(crate) use raw::{
     attribute, opset, output_type, port, subgraphs_mut,
 };
 pub use site::{Label, label};
-pub(crate) use site::{Site, enter};
+pub(crate) use site::{Site, enter, is_entered};
 pub(crate) use slice::AxisSlice;
 pub(crate) use types::{Contents, Type, VarType};

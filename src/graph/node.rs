@@ -123,7 +123,7 @@ impl Var {
         Ok(Self::new(op, inputs, ty, site))
     }
 
-    /// Adds a branch, a loop or raw operators, and returns a tensor for each output.
+    /// Adds a node that may have several outputs, and returns a tensor for each.
     pub(super) fn record_outputs(op: Op, inputs: &[Self]) -> Result<Vec<Self>> {
         Self::record_outputs_at(op, inputs, &Site::current())
     }
@@ -134,6 +134,10 @@ impl Var {
         let mut types: Vec<_> = match &op {
             Op::Control(control) => control.outputs.clone(),
             Op::Raw(raw) => raw.outputs.iter().map(stated).collect(),
+            Op::Derived(rule) => {
+                let same = |result: &Self| Type::new(result.element(), result.dims().clone());
+                inputs[..rule.results].iter().map(same).collect()
+            }
             _ => unreachable!("a primitive has one output"),
         };
         for (slot, ty) in types.iter_mut().enumerate() {

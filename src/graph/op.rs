@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{AxisSlice, Control, Raw};
+use super::{AxisSlice, Control, Raw, Rule};
 use crate::element::ElementType;
 use crate::shape::{Extents, Shape};
 use crate::tensor::Tensor;
@@ -21,7 +21,7 @@ pub(crate) enum Op {
     Held(Tensor),
     /// What a function takes: a loop's state or item, or a tensor from outside a body.
     Parameter,
-    /// A branch or a loop. The node stands for its first output.
+    /// A branch, a loop or a call. The node stands for its first output.
     Control(Shared<Control>),
     /// ONNX operators that are passed on as they are. The node stands for its first output.
     Raw(Shared<Raw>),
@@ -29,6 +29,10 @@ pub(crate) enum Op {
     Output(usize),
     /// Its operand, which is not to be looked at before the body around it runs.
     Deferred,
+    /// Its operand, without a derivative.
+    StopGradient,
+    /// `(results…, operands…)`: the results, with a derivative. The node stands for the first.
+    Derived(Shared<Rule>),
     /// Its operand, which has to have the known and named sizes of this shape.
     Claim(Shape),
     Unary(Unary),

@@ -87,8 +87,11 @@ fn dims(op: &Op, inputs: &[&Type]) -> Result<Dims> {
         Op::Argument { .. } | Op::Constant(_) | Op::Held(_) | Op::Parameter => {
             unreachable!("leaves have no operands")
         }
-        Op::Control(_) | Op::Raw(_) | Op::Output(_) => unreachable!("their types are stated"),
+        Op::Control(_) | Op::Raw(_) | Op::Derived(_) | Op::Output(_) => {
+            unreachable!("their types are stated")
+        }
         Op::Deferred
+        | Op::StopGradient
         | Op::Unary(_)
         | Op::Clip
         | Op::Cast(_)

@@ -37,6 +37,11 @@ pub(crate) fn enter(function: &'static str) -> Option<Outermost> {
     })
 }
 
+/// Whether this thread is inside a public function.
+pub(crate) fn is_entered() -> bool {
+    FUNCTION.get().is_some()
+}
+
 impl Drop for Outermost {
     fn drop(&mut self) {
         FUNCTION.set(None);

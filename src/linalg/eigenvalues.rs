@@ -1,5 +1,6 @@
 //! Eigenvalues and eigenvectors.
 
+use super::derivatives::{self, derived};
 use super::formula::Term;
 use super::methods::eigenvectors::{self, Conjugates};
 use super::methods::{balance, householder, jacobi, schur};
@@ -32,8 +33,10 @@ pub struct Eigen {
 /// ```
 pub fn eigh(x: &Array) -> Result<Eigen> {
     let [eigenvalues, eigenvectors] = call("linalg.eigh", &[x], || {
-        let (values, vectors, dtype) = hermitian(x, true)?;
-        Ok([values.to_dtype(&real_dtype(&dtype))?, vectors.to_dtype(&dtype)?])
+        derived(&square(x)?, derivatives::eigh, |x| {
+            let (values, vectors, dtype) = hermitian(x, true)?;
+            Ok([values.to_dtype(&real_dtype(&dtype))?, vectors.to_dtype(&dtype)?])
+        })
     })?;
     Ok(Eigen { eigenvalues, eigenvectors })
 }
@@ -48,13 +51,16 @@ pub fn eigh(x: &Array) -> Result<Eigen> {
 /// ```
 pub fn eigvalsh(x: &Array) -> Result<Array> {
     call("linalg.eigvalsh", &[x], || {
-        let (values, _, dtype) = hermitian(x, false)?;
-        values.to_dtype(&real_dtype(&dtype))
+        let [values] = derived(&square(x)?, derivatives::eigvalsh, |x| {
+            let (values, _, dtype) = hermitian(x, false)?;
+            Ok([values.to_dtype(&real_dtype(&dtype))?])
+        })?;
+        Ok(values)
     })
 }
 
 fn hermitian(x: &Array, has_vectors: bool) -> Result<(Term, Term, DType)> {
-    let x = square(x)?.cast(&floating(&x.dtype())?)?;
+    let x = x.cast(&floating(&x.dtype())?)?;
     let stack = Stack::new(&tril(&x, 0)?, SQUARED)?;
     let (n, lower) = (&stack.rows, &stack.matrices);
     let below = lower.only(n.down.greater(&n.across));
@@ -83,8 +89,10 @@ fn hermitian(x: &Array, has_vectors: bool) -> Result<(Term, Term, DType)> {
 /// ```
 pub fn eig(x: &Array) -> Result<Eigen> {
     let [eigenvalues, eigenvectors] = call("linalg.eig", &[x], || {
-        let (values, vectors, dtype) = general(x, true)?;
-        Ok([values.to_dtype(&dtype)?, vectors.to_dtype(&dtype)?])
+        derived(&square(x)?, derivatives::eig, |x| {
+            let (values, vectors, dtype) = general(x, true)?;
+            Ok([values.to_dtype(&dtype)?, vectors.to_dtype(&dtype)?])
+        })
     })?;
     Ok(Eigen { eigenvalues, eigenvectors })
 }
@@ -99,13 +107,16 @@ pub fn eig(x: &Array) -> Result<Eigen> {
 /// ```
 pub fn eigvals(x: &Array) -> Result<Array> {
     call("linalg.eigvals", &[x], || {
-        let (values, _, dtype) = general(x, false)?;
-        values.to_dtype(&dtype)
+        let [values] = derived(&square(x)?, derivatives::eigvals, |x| {
+            let (values, _, dtype) = general(x, false)?;
+            Ok([values.to_dtype(&dtype)?])
+        })?;
+        Ok(values)
     })
 }
 
 fn general(x: &Array, has_vectors: bool) -> Result<(Term, Term, DType)> {
-    let stack = Stack::new(&square(x)?, UNSQUARED)?;
+    let stack = Stack::new(x, UNSQUARED)?;
     let n = &stack.rows;
     let permutation = balance::isolating_permutation(&stack.matrices, n)?;
     let a = permutation.dot(&stack.matrices).dot(&permutation.transpose());

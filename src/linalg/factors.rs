@@ -1,5 +1,6 @@
 //! The triangular factorizations.
 
+use super::derivatives::{self, derived};
 use super::formula::{Axis, Term};
 use super::methods::{elimination, householder};
 use super::stack::{Stack, UNSQUARED, floating, nan_unless, square};
@@ -30,13 +31,15 @@ pub enum Triangle {
 /// ```
 pub fn cholesky(x: &Array, triangle: Triangle) -> Result<Array> {
     call("linalg.cholesky", &[x], || {
-        let (x, dtype) = (square(x)?, floating(&x.dtype())?);
-        let n = Axis::of(&x, x.ndim() - 1)?;
-        let oriented = |x: Term| if triangle == Triangle::Upper { x.transpose() } else { x };
-        let lower = |x: Term| n.down.greater_equal(&n.across).select(x, 0.0);
-        let (factor, is_definite) =
-            elimination::cholesky(&lower(oriented(Term::from(&x).float())), &n)?;
-        oriented(lower(nan_unless(&is_definite, &factor))).to_dtype(&dtype)
+        let [factor] = derived(&square(x)?, derivatives::cholesky(triangle), |x| {
+            let (n, dtype) = (Axis::of(x, x.ndim() - 1)?, floating(&x.dtype())?);
+            let oriented = |x: Term| if triangle == Triangle::Upper { x.transpose() } else { x };
+            let lower = |x: Term| n.down.greater_equal(&n.across).select(x, 0.0);
+            let (factor, is_definite) =
+                elimination::cholesky(&lower(oriented(Term::from(x).float())), &n)?;
+            Ok([oriented(lower(nan_unless(&is_definite, &factor))).to_dtype(&dtype)?])
+        })?;
+        Ok(factor)
     })
 }
 
@@ -74,16 +77,18 @@ pub struct Qr {
 /// ```
 pub fn qr(x: &Array, mode: QrMode) -> Result<Qr> {
     let [q, r] = call("linalg.qr", &[x], || {
-        let stack = Stack::new(x, UNSQUARED)?;
-        let (rows, columns) = (&stack.rows, &stack.columns);
-        let steps = rows.shorter(columns)?;
-        let inner = if mode == QrMode::Complete { rows } else { &steps };
-        let factors = householder::Qr::new(&stack.matrices, rows, &steps, true)?;
-        let r = stack.finish_scaled(&factors.r(inner, columns));
-        Ok([
-            stack.finish(&factors.q_times(&rows.eye(inner))?).to_dtype(&stack.dtype)?,
-            inner.down.less_equal(&columns.across).select(r, 0.0).to_dtype(&stack.dtype)?,
-        ])
+        derived(x, derivatives::qr(mode == QrMode::Complete), |x| {
+            let stack = Stack::new(x, UNSQUARED)?;
+            let (rows, columns) = (&stack.rows, &stack.columns);
+            let steps = rows.shorter(columns)?;
+            let inner = if mode == QrMode::Complete { rows } else { &steps };
+            let factors = householder::Qr::new(&stack.matrices, rows, &steps, true)?;
+            let r = stack.finish_scaled(&factors.r(inner, columns));
+            Ok([
+                stack.finish(&factors.q_times(&rows.eye(inner))?).to_dtype(&stack.dtype)?,
+                inner.down.less_equal(&columns.across).select(r, 0.0).to_dtype(&stack.dtype)?,
+            ])
+        })
     })?;
     Ok(Qr { q, r })
 }

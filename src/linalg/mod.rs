@@ -19,6 +19,7 @@
 //! # Ok::<(), ox::Error>(())
 //! ```
 
+mod derivatives;
 mod eigenvalues;
 mod factors;
 mod formula;

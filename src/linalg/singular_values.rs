@@ -1,5 +1,6 @@
 //! The singular value decomposition, and what is read from it.
 
+use super::derivatives::{self, derived};
 use super::formula::{Axis, Term};
 use super::methods::householder::Qr;
 use super::methods::jacobi;
@@ -35,15 +36,17 @@ pub struct Svd {
 /// ```
 pub fn svd(x: &Array, full_matrices: bool) -> Result<Svd> {
     let [u, s, vh] = call("linalg.svd", &[x], || {
-        let stack = Stack::new(x, SQUARED)?;
-        let inner = stack.rows.shorter(&stack.columns)?;
-        let decomposition = Decomposition::new(&stack, &inner, true)?;
-        let [u, v] = decomposition.vectors(full_matrices)?;
-        Ok([
-            stack.finish(&u).to_dtype(&stack.dtype)?,
-            decomposition.unscaled_values().to_dtype(&real_dtype(&stack.dtype))?,
-            stack.finish(&v.adjoint()).to_dtype(&stack.dtype)?,
-        ])
+        derived(x, derivatives::svd(full_matrices), |x| {
+            let stack = Stack::new(x, SQUARED)?;
+            let inner = stack.rows.shorter(&stack.columns)?;
+            let decomposition = Decomposition::new(&stack, &inner, true)?;
+            let [u, v] = decomposition.vectors(full_matrices)?;
+            Ok([
+                stack.finish(&u).to_dtype(&stack.dtype)?,
+                decomposition.unscaled_values().to_dtype(&real_dtype(&stack.dtype))?,
+                stack.finish(&v.adjoint()).to_dtype(&stack.dtype)?,
+            ])
+        })
     })?;
     Ok(Svd { u, s, vh })
 }
@@ -57,10 +60,13 @@ pub fn svd(x: &Array, full_matrices: bool) -> Result<Svd> {
 /// ```
 pub fn svdvals(x: &Array) -> Result<Array> {
     call("linalg.svdvals", &[x], || {
-        let stack = Stack::new(x, SQUARED)?;
-        let inner = stack.rows.shorter(&stack.columns)?;
-        let values = Decomposition::new(&stack, &inner, false)?.unscaled_values();
-        values.to_dtype(&real_dtype(&stack.dtype))
+        let [values] = derived(x, derivatives::svdvals, |x| {
+            let stack = Stack::new(x, SQUARED)?;
+            let inner = stack.rows.shorter(&stack.columns)?;
+            let values = Decomposition::new(&stack, &inner, false)?.unscaled_values();
+            Ok([values.to_dtype(&real_dtype(&stack.dtype))?])
+        })?;
+        Ok(values)
     })
 }
 
@@ -78,7 +84,7 @@ pub fn svdvals(x: &Array) -> Result<Array> {
 /// ```
 pub fn matrix_rank(x: &Array, rtol: impl Into<OptionalOperand>) -> Result<Array> {
     call("linalg.matrix_rank", &[x], || {
-        let stack = Stack::new(x, SQUARED)?;
+        let stack = Stack::new(&x.stopped()?, SQUARED)?;
         let inner = stack.rows.shorter(&stack.columns)?;
         let counts = Decomposition::new(&stack, &inner, false)?.counts(rtol.into())?;
         inner.sum(&counts.transpose()).without_last(2).to_dtype(&DType::INT64)
@@ -97,13 +103,16 @@ pub fn matrix_rank(x: &Array, rtol: impl Into<OptionalOperand>) -> Result<Array>
 /// ```
 pub fn pinv(x: &Array, rtol: impl Into<OptionalOperand>) -> Result<Array> {
     call("linalg.pinv", &[x], || {
-        let stack = Stack::new(x, SQUARED)?;
-        let inner = stack.rows.shorter(&stack.columns)?;
-        let decomposition = Decomposition::new(&stack, &inner, true)?;
-        let reciprocals = decomposition.counts(rtol.into())? / decomposition.values.or_one();
-        let [u, v] = decomposition.vectors(false)?;
-        let inverse = v.dot(&(reciprocals * u.adjoint()));
-        stack.finish(&inverse.shifted(&-&stack.exponent)).to_dtype(&stack.dtype)
+        let [inverse] = derived(x, derivatives::pinv, |x| {
+            let stack = Stack::new(x, SQUARED)?;
+            let inner = stack.rows.shorter(&stack.columns)?;
+            let decomposition = Decomposition::new(&stack, &inner, true)?;
+            let reciprocals = decomposition.counts(rtol.into())? / decomposition.values.or_one();
+            let [u, v] = decomposition.vectors(false)?;
+            let inverse = v.dot(&(reciprocals * u.adjoint()));
+            Ok([stack.finish(&inverse.shifted(&-&stack.exponent)).to_dtype(&stack.dtype)?])
+        })?;
+        Ok(inverse)
     })
 }
 

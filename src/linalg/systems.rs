@@ -2,6 +2,7 @@
 
 use std::f64::consts::LN_2;
 
+use super::derivatives::{self, derived};
 use super::formula::Term;
 use super::methods::elimination::Lu;
 use super::stack::{Stack, UNSQUARED, floating, nan_unless, real_dtype, square};
@@ -36,10 +37,13 @@ pub fn solve(a: &Array, b: &Array) -> Result<Array> {
         let is_vector = b.ndim() == 1;
         let b = if is_vector { b.with_unit_axes(&[1])? } else { b.clone() };
 
-        let stack = Stack::new(&a, UNSQUARED)?;
-        let lu = Lu::new(&stack.matrices, &stack.rows)?;
-        let x = lu.solve(&Term::from(&b).float().shifted(&-&stack.exponent))?;
-        nan_unless(&lu.is_regular(), &x).without_last(is_vector.into()).to_dtype(&dtype)
+        let x = derivatives::solved([a, b], |a, b| {
+            let stack = Stack::new(a, UNSQUARED)?;
+            let lu = Lu::new(&stack.matrices, &stack.rows)?;
+            let x = lu.solve(&Term::from(b).float().shifted(&-&stack.exponent))?;
+            nan_unless(&lu.is_regular(), &x).to_dtype(&dtype)
+        })?;
+        if is_vector { x.without_unit_axes(&[x.ndim() - 1]) } else { Ok(x) }
     })
 }
 
@@ -55,16 +59,19 @@ pub fn solve(a: &Array, b: &Array) -> Result<Array> {
 /// ```
 pub fn inv(x: &Array) -> Result<Array> {
     call("linalg.inv", &[x], || {
-        let stack = Stack::new(&square(x)?, UNSQUARED)?;
-        let lu = Lu::new(&stack.matrices, &stack.rows)?;
-        let inverse = lu.inverse()?.shifted(&-&stack.exponent);
-        nan_unless(&lu.is_regular(), &inverse).to_dtype(&stack.dtype)
+        let [inverse] = derived(&square(x)?, derivatives::inv, |x| {
+            let stack = Stack::new(x, UNSQUARED)?;
+            let lu = Lu::new(&stack.matrices, &stack.rows)?;
+            let inverse = lu.inverse()?.shifted(&-&stack.exponent);
+            Ok([nan_unless(&lu.is_regular(), &inverse).to_dtype(&stack.dtype)?])
+        })?;
+        Ok(inverse)
     })
 }
 
 /// The stack, and the mantissa and exponent of each determinant.
 fn determinant(x: &Array) -> Result<(Stack, Term, Term)> {
-    let stack = Stack::new(&square(x)?, UNSQUARED)?;
+    let stack = Stack::new(x, UNSQUARED)?;
     let [mantissa, exponent] = Lu::new(&stack.matrices, &stack.rows)?.determinant()?;
     let exponent = exponent + &stack.exponent * stack.rows.count.float();
     let mantissa = stack.finish(&mantissa);
@@ -82,8 +89,11 @@ fn determinant(x: &Array) -> Result<(Stack, Term, Term)> {
 /// ```
 pub fn det(x: &Array) -> Result<Array> {
     call("linalg.det", &[x], || {
-        let (stack, mantissa, exponent) = determinant(x)?;
-        mantissa.shifted(&exponent).without_last(2).to_dtype(&stack.dtype)
+        let [det] = derived(&square(x)?, derivatives::det, |x| {
+            let (stack, mantissa, exponent) = determinant(x)?;
+            Ok([mantissa.shifted(&exponent).without_last(2).to_dtype(&stack.dtype)?])
+        })?;
+        Ok(det)
     })
 }
 
@@ -111,14 +121,16 @@ pub struct SignedLogDet {
 /// ```
 pub fn slogdet(x: &Array) -> Result<SignedLogDet> {
     let [sign, logabsdet] = call("linalg.slogdet", &[x], || {
-        let (stack, mantissa, exponent) = determinant(x)?;
-        let modulus = mantissa.modulus();
-        Ok([
-            (mantissa / modulus.or_one()).without_last(2).to_dtype(&stack.dtype)?,
-            (modulus.log() + exponent * LN_2)
-                .without_last(2)
-                .to_dtype(&real_dtype(&stack.dtype))?,
-        ])
+        derived(&square(x)?, derivatives::slogdet, |x| {
+            let (stack, mantissa, exponent) = determinant(x)?;
+            let modulus = mantissa.modulus();
+            Ok([
+                (mantissa / modulus.or_one()).without_last(2).to_dtype(&stack.dtype)?,
+                (modulus.log() + exponent * LN_2)
+                    .without_last(2)
+                    .to_dtype(&real_dtype(&stack.dtype))?,
+            ])
+        })
     })?;
     Ok(SignedLogDet { sign, logabsdet })
 }

@@ -1,9 +1,11 @@
-//! Branches and loops, as If, Loop and Scan.
+//! Branches and loops, as If, Loop and Scan, and calls.
 
 use crate::element::ElementType::{self, I64};
 use crate::error::Result;
 use crate::graph::{Control, Course, Function, Type};
-use crate::program::{Builder, Wire, Wires, either, step_parameters};
+use crate::program::{
+    Attribute, Builder, CALL, Data, OPERAND, PendingNode, Wire, Wires, either, step_parameters,
+};
 use crate::shape::{Dims, Size};
 use crate::tensor::Tensor;
 
@@ -22,6 +24,14 @@ pub(super) fn lower<'b>(
     let (builder, first) = (inputs[0].builder, &control.bodies[0]);
     match control.course {
         Course::Branch => branch(control, operands[0], || body(0, &[]), || body(1, &[])),
+        // No model is stored, so there is nothing to save.
+        Course::Call(_) if builder.program().data == Data::Fed => Ok(body(0, operands)?.into()),
+        Course::Call(ref name) => {
+            let graph = builder.try_subgraph(|| body(0, &passed(first, operands)))?;
+            let node = PendingNode::new(CALL, builder).attribute("body", graph);
+            let node = node.attribute("name", Attribute::Name(name.clone()));
+            Ok(node.outputs(outputs(control)).emit_all())
+        }
         Course::While => {
             let (condition, starts) = operands.split_last().expect("there is a condition");
             let limit = builder.literal(Tensor::scalar(i64::MAX));
@@ -47,6 +57,16 @@ fn parameters<'b>(builder: &'b Builder, body: &Function, count: usize) -> Vec<Wi
     let parameter =
         |ty: &Type| builder.parameter("", (ty.element, Some(ty.dims.clone()))).offer_sizes();
     body.parameters().take(count).map(|id| parameter(&body[id].ty)).collect()
+}
+
+/// The operands of a call as its body takes them. It reads its sizes from these alone.
+fn passed<'b>(body: &Function, operands: &[Wire<'b>]) -> Vec<Wire<'b>> {
+    let pass = |(id, x): (_, &Wire<'b>)| x.node(OPERAND).emit().described(&body[id].ty.dims);
+    let passed: Vec<_> = body.parameters().zip(operands).map(pass).collect();
+    for x in passed.iter().rev() {
+        x.dims().iter().enumerate().rev().for_each(|(axis, size)| x.define_size(size, axis));
+    }
+    passed
 }
 
 fn branch<'b>(

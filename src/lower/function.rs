@@ -50,6 +50,8 @@ fn results<'b>(
                 outputs.entry(id).or_insert(control::lower(control, &inputs, &body)?)[0]
             }
             Op::Raw(raw) => outputs.entry(id).or_insert(raw::lower(builder, raw, &inputs)?)[0],
+            Op::StopGradient => inputs[0],
+            Op::Derived(_) => outputs.entry(id).or_insert(inputs)[0],
             Op::Output(slot) => outputs[&node.inputs[0]][*slot],
             _ => decided(function, id, &inputs)
                 .unwrap_or_else(|| primitive::lower(function, id, inputs)),

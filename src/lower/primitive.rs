@@ -37,7 +37,9 @@ fn route<'b>(function: &Function, id: Id, operands: &[Wire<'b>]) -> Wire<'b> {
         Op::Argument { .. } | Op::Constant(_) | Op::Held(_) | Op::Parameter => {
             unreachable!("leaves have no operands")
         }
-        Op::Control(_) | Op::Raw(_) | Op::Output(_) => unreachable!("they are not primitives"),
+        Op::Control(_) | Op::Raw(_) | Op::Output(_) | Op::StopGradient | Op::Derived(_) => {
+            unreachable!("they are not primitives")
+        }
         Op::Deferred => direct("Identity").hint(Hint::Deferred).emit(),
         Op::Claim(_) => claim::claim(x, &function[node.inputs[0]].ty.dims, &node.ty.dims),
         Op::Unary(op) => elementwise::unary(*op, x),

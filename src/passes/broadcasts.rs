@@ -1,11 +1,16 @@
-//! Leaves to an elementwise primitive the broadcasts that its other operands cause anyway.
+//! Leaves to an elementwise primitive the broadcasts that its other operands cause anyway, and
+//! drops the factors of 1 that this uncovers, such as the one that a gradient starts from.
 
-use crate::graph::{Function, Id, Op};
+use crate::graph::{Binary, Function, Id, Op};
 use crate::shape::Dims;
 
 pub(super) fn drop_implied(function: Function) -> Function {
     function.rewrite(|f, id, _| match f[id].op {
-        Op::Binary(_) | Op::Select => with_narrowest_operands(f, id),
+        Op::Binary(_) | Op::Select => {
+            let narrow = with_narrowest_operands(f, id).unwrap_or(id);
+            let mut factors = f.either_way(narrow, Binary::Multiply);
+            Some(factors.find(|&[one, _]| f.scalar(one) == Some(1.0)).map_or(narrow, |[_, x]| x))
+        }
         _ => None,
     })
 }

@@ -7,6 +7,7 @@ mod broadcasts;
 mod fusion;
 mod inspect;
 mod layout;
+mod marks;
 mod scaling;
 mod selections;
 mod siblings;
@@ -17,7 +18,7 @@ mod tests;
 use crate::graph::{Control, Function, Math, Op, Shared};
 
 pub(crate) fn simplify(mut function: Function, math: Math) -> Function {
-    function = simplify_bodies(function, math);
+    function = simplify_bodies(marks::remove(function), math);
     function = spelling::respell(function);
     function = broadcasts::drop_implied(function);
     function = layout::sink(function);
@@ -32,12 +33,13 @@ pub(crate) fn simplify(mut function: Function, math: Math) -> Function {
     function
 }
 
-/// Simplifies the bodies of branches and loops, each by itself.
+/// Simplifies the bodies of branches, loops and calls, each by itself.
 fn simplify_bodies(function: Function, math: Math) -> Function {
     function.rewrite(|f, id, _| {
         let Op::Control(control) = &f[id].op else { return None };
         let bodies = control.bodies.iter().map(|body| simplify(body.clone(), math)).collect();
-        let control = Control { course: control.course, bodies, outputs: control.outputs.clone() };
+        let control =
+            Control { course: control.course.clone(), bodies, outputs: control.outputs.clone() };
         let (inputs, ty) = (f[id].inputs.clone(), f[id].ty.clone());
         Some(f.add_typed(Op::Control(Shared::new(control)), &inputs, ty))
     })

@@ -1,6 +1,7 @@
 //! ONNX operators in one flat vector, operands and subgraphs before their users.
 
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -14,6 +15,13 @@ use crate::tensor::Tensor;
 /// The operator of a node that stands for raw ones. ONNX has none of this name, so no rule for an
 /// operator applies to it.
 pub(crate) const RAW: &str = "<raw>";
+
+/// The operator of a call, which has a body and no inputs. Each call has a body of its own until
+/// the model is emitted, so that legalization sees the program as it is once a runtime inlines it.
+pub(crate) const CALL: &str = "<call>";
+
+/// The operator by which the body of a call takes an operand from the region around it.
+pub(crate) const OPERAND: &str = "<operand>";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd)]
 pub(crate) struct ValueId(pub(super) u32);
@@ -67,6 +75,8 @@ pub(crate) enum Attribute {
     Ints(Vec<i64>),
     Text(&'static str),
     Graph(RegionId),
+    /// The function that a call is of.
+    Name(Arc<str>),
     /// The raw operators that the node stands for.
     Fragment(Shared<Fragment>),
 }

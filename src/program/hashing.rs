@@ -69,6 +69,7 @@ impl Program {
                 Attribute::Int(number) => hasher.integers(&[*number]),
                 Attribute::Ints(numbers) => hasher.integers(numbers),
                 Attribute::Text(text) => hasher.text(text),
+                Attribute::Name(name) => hasher.text(name),
                 Attribute::Graph(region) => hasher.region(self, *region, hashes),
                 Attribute::Fragment(fragment) => hasher.hash(fragment.digest),
             };

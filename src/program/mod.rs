@@ -15,7 +15,9 @@ mod wire;
 
 pub(crate) use builder::Builder;
 pub(crate) use facts::Facts;
-pub(crate) use graph::{Attribute, Data, Hint, Node, Producer, Program, RAW, RegionId, ValueId};
+pub(crate) use graph::{
+    Attribute, CALL, Data, Hint, Node, OPERAND, Producer, Program, RAW, RegionId, ValueId,
+};
 pub(crate) use loops::{accumulate, branch, either, repeat, step_parameters};
 pub(crate) use movement::{Bounds, Over};
 pub(crate) use target::Target;

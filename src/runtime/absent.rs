@@ -18,6 +18,10 @@ impl LoadedModel {
         match self.0 {}
     }
 
+    pub(crate) fn run_in_order(&self, _inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        match self.0 {}
+    }
+
     pub(crate) fn from_proto(_: &ModelProto, _: Option<&Path>, _: &SessionOptions) -> Result<Self> {
         unavailable()
     }

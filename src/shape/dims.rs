@@ -17,6 +17,7 @@ pub(crate) struct Dims(Arc<Described>);
 struct Described {
     sizes: SmallVec<[Size; 3]>,
     shape: OnceLock<Shape>,
+    sampled: OnceLock<Box<Shape>>,
 }
 
 impl Dims {
@@ -44,6 +45,11 @@ impl Dims {
             None => size.known().into(),
         };
         self.0.shape.get_or_init(|| self.iter().map(dim).collect())
+    }
+
+    /// Keeps the shape that users see in place of that, while its symbols stand for numbers.
+    pub(crate) fn sampled_shape(&self, shape: Shape) -> &Shape {
+        self.0.sampled.get_or_init(|| shape.into())
     }
 
     pub(crate) fn known(&self) -> Option<Extents> {
@@ -167,7 +173,7 @@ impl Deref for Dims {
 impl<S: Into<Size>> FromIterator<S> for Dims {
     fn from_iter<I: IntoIterator<Item = S>>(sizes: I) -> Self {
         let sizes = sizes.into_iter().map(Into::into).collect();
-        Self(Arc::new(Described { sizes, shape: OnceLock::new() }))
+        Self(Arc::new(Described { sizes, shape: OnceLock::new(), sampled: OnceLock::new() }))
     }
 }
 

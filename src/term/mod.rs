@@ -1,6 +1,7 @@
 //! Arrays whose operators carry a failure along, so that formulas read as they are printed.
 
 mod arithmetic;
+mod slopes;
 
 use smallvec::{SmallVec, smallvec};
 
@@ -76,10 +77,25 @@ impl Term {
 
     /// The array that it stands for, rounded to a dtype.
     pub(crate) fn to_dtype(&self, dtype: &DType) -> Result<Array> {
+        self.joined()?.cast(dtype)
+    }
+
+    /// The real or complex array that it stands for.
+    pub(crate) fn joined(&self) -> Result<Array> {
         match &self.parts()?[..] {
-            [real] => real.cast(dtype),
-            parts => Array::from_fields(DType::COMPLEX128, parts)?.cast(dtype),
+            [real] => Ok(real.clone()),
+            parts if parts[0].dtype() == DType::FLOAT32 => {
+                Array::from_fields(DType::COMPLEX64, parts)
+            }
+            parts => Array::from_fields(DType::COMPLEX128, parts),
         }
+    }
+
+    /// Applies a function to the numbers as a whole, and not to each part.
+    pub(crate) fn whole(&self, function: impl FnOnce(&Array) -> Result<Array>) -> Self {
+        self.joined()
+            .and_then(|x| function(&x))
+            .map_or_else(|error| Self(Err(error)), |y| (&y).into())
     }
 
     pub(crate) fn re(&self) -> Self {

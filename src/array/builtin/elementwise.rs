@@ -54,6 +54,14 @@ pub(super) fn unary(function: F, x: &Array) -> Result<Array> {
         F::IsFinite | F::IsInf | F::IsNan if element == Bool || element.is_integer() => {
             return x.filled(&(function == F::IsFinite).into(), &crate::array::DType::BOOL);
         }
+        _ => of_one(function).expect("it takes one operand"),
+    };
+    Array::record(Op::Unary(op), &[&x.cast_to(domain.admit(element)?)?])
+}
+
+/// What a function of one operand takes, and its primitive if it has one.
+fn of_one(function: F) -> Option<(Domain, Unary)> {
+    Some(match function {
         F::Abs => (Numbers, Unary::Abs),
         F::Acos => (Floats, Unary::Acos),
         F::Acosh => (Floats, Unary::Acosh),
@@ -87,9 +95,14 @@ pub(super) fn unary(function: F, x: &Array) -> Result<Array> {
         F::Tan => (Floats, Unary::Tan),
         F::Tanh => (Floats, Unary::Tanh),
         F::Trunc => (Floats, Unary::Trunc),
-        _ => unreachable!("{function:?} takes two operands"),
-    };
-    Array::record(Op::Unary(op), &[&x.cast_to(domain.admit(element)?)?])
+        _ => return None,
+    })
+}
+
+impl F {
+    pub(crate) fn unary_primitive(self) -> Option<Unary> {
+        of_one(self).map(|(_, primitive)| primitive)
+    }
 }
 
 pub(super) fn binary(function: F, x: &Array, y: &Array) -> Result<Array> {

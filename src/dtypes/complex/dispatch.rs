@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, LN_10};
 
 use super::arithmetic::{self, each, swapped};
-use super::{ComplexDType, Parts, exponential, inverse, logarithm, sequences};
+use super::{ComplexDType, Parts, derivatives, exponential, inverse, logarithm, sequences};
 use crate::array::{Array, DType, Elementwise as F, Operation, Reduction};
 use crate::error::Result;
 use crate::functions::{add, broadcast_shapes};
@@ -22,7 +22,9 @@ impl ComplexDType {
         let x = &operands[0];
         let on = |x: &Array| operation.apply(std::slice::from_ref(x));
         Ok(Some(match (operation, operands) {
-            (&Operation::Elementwise(function), [_]) => return self.unary(function, x),
+            (&Operation::Elementwise(function), [_]) => {
+                return derivatives::unary(function, x, |x| self.unary(function, x));
+            }
             (&Operation::Elementwise(function), [_, y]) => return self.binary(function, x, y),
             (Operation::MatMul, [_, y]) => self.bilinear(x, y, |a, b| a.with(b, Array::matmul))?,
             (Operation::Reduce { kind: Reduction::All | Reduction::Any, .. }, _) => {
@@ -105,7 +107,11 @@ impl ComplexDType {
             F::Divide => arithmetic::divide(z, w),
             F::Pow => match small_whole(y)? {
                 Some(exponent) => arithmetic::whole_power(z, exponent),
-                None => logarithm::pow(&Self::Double.parts(x), &Self::Double.parts(y)),
+                None => {
+                    let wide = |x: &Array| Self::Double.parts(x);
+                    let power = |x: &_, y: &_| self.array(logarithm::pow(&wide(x), &wide(y)));
+                    return derivatives::power([x.clone(), y.clone()], power).map(Some);
+                }
             },
             _ => return Ok(None),
         };

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod convert;
+mod derivatives;
 mod dispatch;
 mod exponential;
 mod inverse;

@@ -3,8 +3,8 @@
 //! The closures run outside of [`call`], so that they behave as the code around them does: a
 //! user's closure evaluates values and names its errors, and a composite function's only records.
 
-use super::groups::{agree, arrays, predicate, vars};
-use crate::array::{Array, Arrays, call, flatten, recording, refill};
+use super::groups::{agree, predicate};
+use crate::array::{Array, Arrays, arrays, call, flatten, recording, refill, vars};
 use crate::error::{ErrorKind, Result};
 use crate::graph::{OpenBody, Var, branch};
 

@@ -1,4 +1,4 @@
-//! The groups of arrays that branches and loops pass, as tensors.
+//! Checks of the groups of arrays that branches and loops pass.
 
 use crate::array::{Array, DType};
 use crate::error::{Result, ensure};
@@ -43,15 +43,4 @@ pub(super) fn agree(a: &[Array], b: &[Array], [first, second]: [&str; 2]) -> Res
         );
     }
     Ok(())
-}
-
-pub(super) fn vars(arrays: &[Array]) -> Vec<Var> {
-    arrays.iter().flat_map(Array::vars).cloned().collect()
-}
-
-/// Arrays of the dtypes of `like`, made of `vars`.
-pub(super) fn arrays(like: &[Array], vars: &[Var]) -> Vec<Array> {
-    let mut vars = vars.iter().cloned();
-    let mut next = |_: &Var| vars.next().expect("there is an output for each field");
-    like.iter().map(|array| array.map_vars(&mut next)).collect()
 }

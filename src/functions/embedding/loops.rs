@@ -3,8 +3,8 @@
 
 use std::cell::Cell;
 
-use super::groups::{agree, arrays, predicate, vars};
-use crate::array::{Array, Arrays, call, flatten, recording, refill};
+use super::groups::{agree, predicate};
+use crate::array::{Array, Arrays, arrays, call, flatten, recording, refill, vars};
 use crate::error::{Error, Result, ensure, error};
 use crate::graph::{Body, Op, OpenBody, Repetition, Var};
 use crate::shape::{Dim, Dims};
@@ -218,7 +218,7 @@ impl Loop<'_> {
     fn carried(&self, state: &[Array], next: &[Array], growth: Growth) -> Result<Vec<Array>> {
         agree(state, next, ["the initial state", "the state that the body returns"])?;
         let claimed = |(position, (state, next)): (usize, (&Array, &Array))| {
-            let (old, new) = (state.shape(), next.shape());
+            let (old, new) = (state.dims().shape(), next.dims().shape());
             let changes = |axis: usize| {
                 growth == Growth::Any && next.dims()[axis].departs_from(&state.dims()[axis])
             };
@@ -244,7 +244,7 @@ impl Loop<'_> {
 fn common_length(sequences: &[Array]) -> Result<Dim> {
     ensure!(!sequences.is_empty(), Value, "xs holds no array, so the number of steps is unknown");
     sequences.iter().try_fold(Dim::Anonymous, |length, xs| {
-        let own = xs.shape().first();
+        let own = xs.dims().shape().first();
         let own =
             own.ok_or_else(|| error!(Shape, "an array of xs has rank 0, so it has no items"))?;
         length.unify(own).ok_or_else(|| error!(Shape, "xs has the lengths {length} and {own}"))

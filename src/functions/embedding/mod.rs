@@ -26,7 +26,7 @@ pub(crate) fn apply_fragment(
     stated: &[VarType],
 ) -> Result<Vec<Array>> {
     let claimed = |(position, (output, (_, shape))): (usize, (Array, &VarType))| {
-        let (name, found) = (fragment.name.escape_debug(), output.shape());
+        let (name, found) = (fragment.name.escape_debug(), output.dims().shape());
         let mismatch = |_| {
             error!(Shape, "{name}: output {position} has shape {found}, not the stated {shape}")
         };

@@ -17,8 +17,8 @@ pub(crate) struct OpenBody {
 
 /// What a closure computed, and the older tensors that it used.
 pub(crate) struct Body {
-    pub(super) function: Function,
-    pub(super) captures: Vec<Var>,
+    pub(crate) function: Function,
+    pub(crate) captures: Vec<Var>,
 }
 
 impl OpenBody {
@@ -31,7 +31,7 @@ impl OpenBody {
         Self { entered: Entered::new(true), parameters: Vec::new() }
     }
 
-    pub(super) fn parameter(&mut self, element: ElementType, dims: Dims) -> Var {
+    pub(crate) fn parameter(&mut self, element: ElementType, dims: Dims) -> Var {
         self.parameters.push_mut(Var::parameter(element, dims)).clone()
     }
 
@@ -53,6 +53,17 @@ impl OpenBody {
 }
 
 impl Body {
+    /// What `closure` computes from parameters that have the types of `like`.
+    pub(crate) fn trace(
+        like: &[Var],
+        closure: impl FnOnce(&[Var]) -> Result<Vec<Var>>,
+    ) -> Result<Self> {
+        let mut open = OpenBody::new();
+        let parameter = |var: &Var| open.parameter(var.element(), var.dims().clone());
+        let results = closure(&Vec::from_iter(like.iter().map(parameter)))?;
+        open.close(&results)
+    }
+
     pub(super) fn result(&self, position: usize) -> &Type {
         &self.function[self.function.results()[position]].ty
     }

@@ -107,13 +107,16 @@ fn spelled(op: &Op) -> (String, Vec<String>) {
         Op::Argument { .. } | Op::Parameter | Op::Output(_) => unreachable!("they have no line"),
         Op::Constant(_) => ("constant", &[]),
         Op::Held(_) => ("held_constant", &[]),
-        Op::Control(control) => match control.course {
+        Op::Control(control) => match &control.course {
             Course::Branch => ("cond", &[]),
+            Course::Call(name) => ("call", &[Some(format!("name={name:?}"))]),
             Course::While => ("while_loop", &[]),
             Course::Scan { states, .. } => ("scan", &[Some(format!("states={states}"))]),
         },
         Op::Raw(raw) => ("raw", &[Some(format!("name={:?}", raw.fragment.name))]),
         Op::Deferred => ("deferred", &[]),
+        Op::StopGradient => ("stop_gradient", &[]),
+        Op::Derived(rule) => ("with_derivative", &[Some(format!("of={}", rule.name))]),
         Op::Claim(_) => ("claim", &[]),
         Op::Unary(op) => (&snake_case(op), &[]),
         Op::Binary(op) => (&snake_case(op), &[]),

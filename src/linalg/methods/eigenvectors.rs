@@ -29,12 +29,17 @@ pub(in crate::linalg) fn of_triangular(t: &Term, n: &Axis) -> Result<Term> {
 /// Rows of length 1, each with its largest item real and positive.
 pub(in crate::linalg) fn normalized(rows: &Term, n: &Axis) -> Term {
     let rows = rows / n.length(rows).or_one();
-    let squares = rows.norm_squared();
-    let ties = squares.equal(squares.peak([-1])).float();
-    let first = ties.only(ties.map(|ties| ox::cumulative_sum(ties, -1)).equal(1.0));
+    let first = first_peak(&rows);
     let turned = &rows * direction(&n.sum(&(&rows * &first))).conj();
     let im = turned.im().expect("eigenvectors are complex") * (1.0 - first);
     Term::complex(turned.re(), im)
+}
+
+/// 1 at the first largest item of each row, and 0 elsewhere.
+pub(in crate::linalg) fn first_peak(rows: &Term) -> Term {
+    let squares = rows.norm_squared();
+    let ties = squares.equal(squares.peak([-1])).float();
+    ties.only(ties.map(|ties| ox::cumulative_sum(ties, -1)).equal(1.0))
 }
 
 fn direction(z: &Term) -> Term {

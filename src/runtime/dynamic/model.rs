@@ -114,7 +114,7 @@ impl LoadedModel {
     }
 
     /// Like [`run`](Self::run), with the inputs in the model's order.
-    pub(super) fn run_in_order(&self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+    pub(crate) fn run_in_order(&self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
         let (needed, given) = (self.inputs.len(), inputs.len());
         ensure!(needed == given, Value, "the model takes {needed} inputs, but got {given}");
         self.execute(self.inputs.iter().map(CString::as_c_str).zip(inputs))

@@ -1,11 +1,11 @@
 //! What the optimizer may find behind a value, once it has folded constants, removed what changes
-//! nothing, inlined constant branches and pushed transposes forward.
+//! nothing, inlined calls and constant branches and pushed transposes forward.
 
 use rustc_hash::FxHashSet;
 
 use crate::element::ElementType::{F16, I64};
 use crate::graph::Fragment;
-use crate::program::{Data, Node, Producer, Program, ValueId, Wire};
+use crate::program::{CALL, Data, Node, OPERAND, Producer, Program, ValueId, Wire};
 
 bitflags::bitflags! {
     /// What may come to compute a value directly. A flag too many costs a barrier and no more.
@@ -136,7 +136,8 @@ impl Appearances {
         let is_folded = self.is_folded(program, node, slot);
         let rank = |id: ValueId| program[id].dims.as_ref().map(|dims| dims.len());
         let mut own = match (node.operator, node.fragment()) {
-            ("If", _) if is_folded => {
+            (OPERAND, _) => return any,
+            ("If" | CALL, _) if is_folded => {
                 return node.bodies().map(|body| of(&program[body].results[slot])).collect();
             }
             ("If" | "Loop" | "Scan", _) => return Appearance::empty(),
