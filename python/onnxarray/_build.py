@@ -28,7 +28,7 @@ def argument(*, shape: Sequence[int | str | None], dtype: "DTypeLike") -> Array:
     >>> ox.argument(shape=("batch", 3), dtype=ox.float32)
     array(lazy, shape=(batch, 3), dtype=float32)
     """
-    if shape is None or isinstance(shape, str | int):
+    if isinstance(shape, str | bytes) or not hasattr(shape, "__len__"):
         raise TypeError(
             "argument: a shape is a tuple with a number, a name or None for each axis; "
             f"for a vector, write shape=({shape!r},)"

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use pyo3::IntoPyObjectExt;
-use pyo3::types::{PyDict, PyTuple, PyType};
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::data::python;
 use crate::prelude::*;
@@ -37,8 +37,10 @@ impl DTypeObject {
     fn __eq__(&self, py: Python<'_>, other: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
         if let Ok(other) = other.cast::<Self>() {
             (self.0 == other.get().0).into_py_any(py)
-        } else if MATCHES_NUMPY.get() && other.is_instance_of::<PyType>() {
-            other.extract::<DType>().is_ok_and(|other| other.0 == self.0).into_py_any(py)
+        } else if MATCHES_NUMPY.get()
+            && let Ok(other) = other.extract::<DType>()
+        {
+            (self.0 == other.0).into_py_any(py)
         } else {
             Ok(py.NotImplemented())
         }
@@ -65,7 +67,7 @@ thread_local! {
     static MATCHES_NUMPY: Cell<bool> = const { Cell::new(true) };
 }
 
-/// Sets whether, on this thread, a dtype equals the scalar type of NumPy that names it, as NumPy's
+/// Sets whether, on this thread, a dtype equals all that a `dtype` parameter reads as it, as NumPy's
 /// dtypes do. Returns the setting that it had.
 #[pyfunction]
 pub(crate) fn match_numpy_types(matches: bool) -> bool {

@@ -1,7 +1,8 @@
-//! Python's operators.
+//! Python's operators. A list is an array on their right; on their left it keeps its own meaning.
 #![allow(unsafe_op_in_unsafe_fn, reason = "PyO3's own slots trip it when a macro names them")]
 
 use onnxarray::Kind;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::pyclass::CompareOp;
 
@@ -14,16 +15,16 @@ macro_rules! operators {
     ($($function:ident: $forward:ident $reflected:ident $in_place:ident;)+) => {
         #[pymethods]
         impl Handle {$(
-            fn $forward(&self, other: Operand) -> PyResult<Array> {
-                combine(ox::$function, &self.operand(), &other)
+            fn $forward(&self, other: Data) -> PyResult<Array> {
+                combine(ox::$function, &self.operand(), &other.0)
             }
 
             fn $reflected(&self, other: Operand) -> PyResult<Array> {
                 combine(ox::$function, &other, &self.operand())
             }
 
-            fn $in_place(&self, other: Operand) -> PyResult<()> {
-                self.update(|x| combine(ox::$function, &Operand::Array(x), &other))
+            fn $in_place(&self, other: Data) -> PyResult<()> {
+                self.update(|x| combine(ox::$function, &Operand::Array(x), &other.0))
             }
         )+}
     };
@@ -32,7 +33,6 @@ macro_rules! operators {
 operators! {
     add: __add__ __radd__ __iadd__;
     subtract: __sub__ __rsub__ __isub__;
-    multiply: __mul__ __rmul__ __imul__;
     divide: __truediv__ __rtruediv__ __itruediv__;
     floor_divide: __floordiv__ __rfloordiv__ __ifloordiv__;
     remainder: __mod__ __rmod__ __imod__;
@@ -45,31 +45,48 @@ operators! {
 
 #[pymethods]
 impl Handle {
-    fn __pow__(&self, other: Operand, modulus: Option<Operand>) -> PyResult<Array> {
-        power(&self.operand(), &other, modulus)
+    /// An integer of rank 0 leaves a list to Python, which repeats it.
+    fn __mul__(&self, py: Python<'_>, other: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
+        let x = self.array();
+        let is_count = x.ndim() == 0 && ox::isdtype(&x.dtype(), Kind::Integral);
+        match if is_count { other.extract().map(Data) } else { other.extract() } {
+            Ok(Data(y)) => combine(ox::multiply, &Operand::Array(x), &y)?.into_py_any(py),
+            Err(_) => Ok(py.NotImplemented()),
+        }
+    }
+
+    fn __rmul__(&self, other: Operand) -> PyResult<Array> {
+        combine(ox::multiply, &other, &self.operand())
+    }
+
+    fn __imul__(&self, other: Data) -> PyResult<()> {
+        self.update(|x| combine(ox::multiply, &Operand::Array(x), &other.0))
+    }
+
+    fn __pow__(&self, other: Data, modulus: Option<Operand>) -> PyResult<Array> {
+        power(&self.operand(), &other.0, modulus)
     }
 
     fn __rpow__(&self, other: Operand, modulus: Option<Operand>) -> PyResult<Array> {
         power(&other, &self.operand(), modulus)
     }
 
-    fn __ipow__(&self, other: Operand, modulus: Option<Operand>) -> PyResult<()> {
-        self.update(|x| power(&Operand::Array(x), &other, modulus))
+    fn __ipow__(&self, other: Data, modulus: Option<Operand>) -> PyResult<()> {
+        self.update(|x| power(&Operand::Array(x), &other.0, modulus))
     }
 
-    fn __matmul__(&self, other: Array) -> PyResult<Array> {
-        linear_algebra::matmul(self.array(), other)
+    fn __matmul__(&self, other: Data) -> PyResult<Array> {
+        linear_algebra::matmul(self.array(), other.0.into_array()?)
     }
 
     fn __rmatmul__(&self, other: Array) -> PyResult<Array> {
         linear_algebra::matmul(other, self.array())
     }
 
-    fn __imatmul__(&self, other: Array) -> PyResult<()> {
-        self.update(|x| linear_algebra::matmul(x, other))
+    fn __imatmul__(&self, other: Data) -> PyResult<()> {
+        self.update(|x| linear_algebra::matmul(x, other.0.into_array()?))
     }
 
-    /// It takes lists too, since Python would otherwise call them unequal without a word.
     fn __richcmp__(&self, other: Data, comparison: CompareOp) -> PyResult<Array> {
         let function = match comparison {
             CompareOp::Lt => ox::less,

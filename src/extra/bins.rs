@@ -115,7 +115,7 @@ fn even_edges(x: &Array, count: &Array, range: Option<&(Operand, Operand)>) -> R
 ///
 /// `bins` is their number, or a vector of edges. A bin has its lesser edge, and the last has both.
 /// Other items and NaN are left out. Fails unless the numbers are real, the edges ascend, and the
-/// range is finite.
+/// range is finite and wide enough for its bins.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -135,9 +135,15 @@ pub fn histogram(
         let edges = match bins.array() {
             Some(edges) if edges.ndim() == 1 => {
                 ensure_real(x).and(ensure_real(edges))?;
-                provided(edges, &ascends(edges)?, "the edges do not ascend")?
+                let is_some = edges.dynamic_size().greater(0)?;
+                let are_edges = logical_and(is_some, ascends(edges)?)?;
+                provided(edges, &are_edges, "there are no edges, or they do not ascend")?
             }
-            _ => even_edges(&items, &bins.to_size()?, options.range.as_ref())?,
+            _ => {
+                let edges = even_edges(&items, &bins.to_size()?, options.range.as_ref())?;
+                let have_widths = diff(&edges, 0)?.greater(0)?;
+                provided(&edges, &have_widths, "the dtype cannot hold distinct edges in the range")?
+            }
         };
         let weights = match &options.weights {
             Some(weights) => shaped_like(weights, x, "weights")?.flattened()?,

@@ -3,6 +3,7 @@
 use crate::array::{Array, DType, Kind};
 use crate::error::{Result, ensure};
 use crate::functions::{all, logical_not};
+use crate::graph::label;
 
 pub(super) fn ensure_real(x: &Array) -> Result<()> {
     let dtype = x.dtype();
@@ -21,8 +22,10 @@ pub(crate) fn real_floats(x: &Array) -> Result<Array> {
 pub(super) fn provided(x: &Array, condition: &Array, fault: &str) -> Result<Array> {
     let holds = all(condition, ..)?;
     if holds.is_lazy() {
-        // ONNX has no assertion, but an index out of range is an error.
-        return x.with_unit_axes(&[0])?.gather(&logical_not(&holds)?.cast(&DType::INT64)?, 0);
+        // ONNX has no assertion, but an index out of range is an error, which quotes the label.
+        let (only, index) = (x.with_unit_axes(&[0])?, logical_not(&holds)?.cast(&DType::INT64)?);
+        let _label = label(&fault.replace(char::is_control, " "))?;
+        return only.gather(&index, 0);
     }
     ensure!(holds.item::<bool>()?, Value, "{fault}");
     Ok(x.clone())

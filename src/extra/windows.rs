@@ -1,10 +1,11 @@
 //! Sliding windows, and sums of products along a vector of coefficients.
 
 use super::checks::provided;
+use super::pad;
 use crate::array::{Array, DType, Operand, Sizes, call, common_dtype};
 use crate::error::{Result, ensure};
 use crate::functions::{
-    Axes, add, clip, floor_divide, logical_and, maximum, minimum, multiply, scan, subtract,
+    Axes, add, floor_divide, logical_and, maximum, minimum, multiply, scan, subtract,
     r#where, zeros,
 };
 use crate::shape::resolve_axis;
@@ -117,25 +118,21 @@ pub fn convolve(x: &Array, y: &Array, overlap: Overlap) -> Result<Array> {
         let wide = if is_narrow { DType::FLOAT32 } else { dtype.clone() };
         let (x, y) = (x.cast(&wide)?.flattened()?, y.cast(&wide)?.flattened()?);
         let (n, m) = (x.dynamic_size(), y.dynamic_size());
-        let (longer, shorter) = (maximum(&n, &m)?, minimum(&n, &m)?);
-        let margin = subtract(provided(&shorter, &shorter.greater(0)?, "a vector is empty")?, 1)?;
-        let (first, count) = match overlap {
-            Overlap::Full => (multiply(margin, 0)?, subtract(add(&n, &m)?, 1)?),
-            Overlap::Same => (floor_divide(margin, 2)?, longer),
-            Overlap::Valid => (margin, add(subtract(longer, shorter)?, 1)?),
-        };
+        let (shorter, length) = (minimum(&n, &m)?, maximum(subtract(add(&n, &m)?, 1)?, 0)?);
+        let zero = provided(&zeros(&length, wide)?, &shorter.greater(0)?, "a vector is empty")?;
         let (signal, kernel) = signal_and_kernel(x, y)?;
-        let (positions, last) =
-            (add(signal.range(&count)?, first)?, subtract(signal.dynamic_size(), 1)?);
-        let total =
-            fold(zeros(positions.dynamic_shape(), wide)?, &kernel, |total, weight, lag| {
-                let wanted = subtract(&positions, lag)?;
-                let nearest = clip(&wanted, 0, &last)?;
-                let more = add(&total, multiply(signal.gather(&nearest, 0)?, weight)?)?;
-                // Padding with zeros would make NaN of an infinite weight.
-                r#where(&wanted.equal(nearest)?, more, total)
-            })?;
-        total.cast(&dtype)
+        let last = subtract(kernel.dynamic_size(), 1)?;
+        // A product is padded, and not the signal: an infinite weight would make NaN of the zeros.
+        let full = fold(zero, &kernel, |total, weight, lag| {
+            add(total, pad(&multiply(&signal, weight)?, &lag, subtract(&last, &lag)?, 0)?)
+        })?;
+        let margin = subtract(&shorter, 1)?;
+        let (first, count) = match overlap {
+            Overlap::Full => return full.cast(&dtype),
+            Overlap::Same => (floor_divide(margin, 2)?, maximum(n, m)?),
+            Overlap::Valid => (margin, add(subtract(maximum(n, m)?, shorter)?, 1)?),
+        };
+        full.gather(&add(full.range(&count)?, first)?, 0)?.cast(&dtype)
     })
 }
 

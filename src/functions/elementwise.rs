@@ -121,7 +121,7 @@ unary! {
 }
 
 binary! {
-    /// `x + y`. Integers wrap, and text is joined.
+    /// `x + y`. Integers wrap, text is joined, and two booleans give their `or`.
     add, Add: [1, 2], 10 => i32: [11, 12];
     /// The angle, from -π to π, of the point that is `x` above the origin and `y` to its right.
     atan2, Atan2: [0.0], -1.0 => f64: [std::f64::consts::PI];
@@ -165,7 +165,7 @@ binary! {
     maximum, Maximum: [-1, 1], 0 => i32: [0, 1];
     /// The lesser, or NaN if either is.
     minimum, Minimum: [-1, 1], 0 => i32: [-1, 0];
-    /// `x * y`. Integers wrap.
+    /// `x * y`. Integers wrap, and two booleans give their `and`.
     multiply, Multiply: [1, 2], 3 => i32: [3, 6];
     /// The float next to `x` in the direction of `y`.
     nextafter, NextAfter: [1.0], 2.0 => f64: [1.0 + f64::EPSILON];

@@ -6,6 +6,7 @@ import numpy as np
 
 import onnxarray as ox
 
+from .._convert import to_dtype
 from ._table import (
     FUNCTIONS,
     Function,
@@ -75,7 +76,7 @@ def _linspace(
     intervals = ox.maximum(ox.asarray(num) - int(endpoint), 1)
     points = cast(steps, common) * ((stop - start) / cast(intervals, common)) + start
     points = ox.where(steps == intervals, stop, points)
-    is_whole = dtype is not None and ox.result_type(dtype).kind in "iu"
+    is_whole = dtype is not None and to_dtype(dtype).kind in "iu"
     return cast(ox.floor(points) if is_whole else points, dtype)
 
 

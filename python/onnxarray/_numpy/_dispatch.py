@@ -12,7 +12,7 @@ import numpy as np
 
 from .._native.array import Array
 from . import _ufuncs
-from ._table import Function, call
+from ._table import Function, call, positional
 
 # NumPy's code for these reads no item, or gives the kind of array that it got.
 _FOR_ANY_ARRAY = {"diff", "flip", "ndim", "shape", "size", "take_along_axis", "trim_zeros"}
@@ -20,6 +20,7 @@ _FOR_ANY_ARRAY = {"diff", "flip", "ndim", "shape", "size", "take_along_axis", "t
 _WRITERS = {
     "copyto": "dst",
     "fill_diagonal": "a",
+    "place": "arr",
     "put": "a",
     "put_along_axis": "arr",
     "putmask": "a",
@@ -53,8 +54,7 @@ def array_function(x: Array, function: Function, types: Any, arguments: Any, opt
     name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
     # This is the function without its dispatch. Those that were given `x` as `like` have none.
     plain = getattr(function, "_implementation", None)
-    target = arguments[0] if arguments else options.get(_WRITERS.get(name))
-    is_written = name in _WRITERS and isinstance(target, Array)
+    is_written = isinstance(_target(name, function, arguments, options), Array)
     if plain is None or is_written or _is_ours(arguments, options):
         return call(name, *arguments, **options)
     if name in _FOR_ANY_ARRAY:
@@ -62,6 +62,14 @@ def array_function(x: Array, function: Function, types: Any, arguments: Any, opt
     # Another library's array, such as Dask's, gets its turn.
     resumed = plain if set(types) <= {Array, np.ndarray} else function
     return resumed(*_in_numpy(arguments), **_in_numpy(options))
+
+
+def _target(name: str, function: Function, arguments: Any, options: dict[str, Any]) -> Any:
+    """What a call writes to. NumPy would write to a copy of one of our arrays."""
+    named = dict(zip(positional(function), arguments, strict=False)) | options
+    if name in _WRITERS:
+        return arguments[0] if arguments else named[_WRITERS[name]]
+    return named["x"] if name == "nan_to_num" and not named.get("copy", True) else named.get("out")
 
 
 class ArrayUfunc(threading.local):

@@ -93,7 +93,7 @@ def _cond(x: Any, p: Any = None) -> Any:
 
 
 def _lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
-    a, (rows, columns) = inexact(a), sizes(a)
+    a, (rows, columns) = cast(a, ox.result_type(inexact(a), inexact(b))), sizes(a)
     if rcond is not None and rcond < 0:
         rcond = ox.finfo(a.dtype).eps
     solution, rank = linalg.pinv(a, rtol=rcond) @ b, linalg.matrix_rank(a, rtol=rcond)

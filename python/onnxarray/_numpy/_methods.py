@@ -78,6 +78,10 @@ def _partition(self: Array, /, kth: Any, axis: int = -1, **options: Any) -> None
     self[...] = call("partition", self, kth, axis, **options)
 
 
+def _divmod(self: Array, other: Any, /) -> tuple[Array, Array]:
+    return self // other, self % other
+
+
 def _fill(self: Array, /, value: Any) -> None:
     """Sets every item to a value."""
     self[...] = call("full_like", self, value)
@@ -99,6 +103,7 @@ _METHODS: dict[str, Function] = {
     **{name: _method(name) for name in _AS_FUNCTIONS.split()},
     **{name: _reduction(name) for name in ("all", "any", "max", "min", "prod", "sum")},
     "__array_function__": array_function,
+    "__divmod__": _divmod,
     "compress": _compress,
     "conj": _conj,
     "conjugate": _conj,

@@ -141,7 +141,15 @@ def _resize(a: Any, new_shape: Any) -> Any:
 @entry
 def _pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None) -> Any:
     choice("pad", "mode", mode, "constant", "edge", "reflect", "symmetric", "wrap")
-    return ox.extra.pad(array, pad_width, mode, constant_values=constant_values)
+    if np.ndim(constant_values) == 0:
+        return ox.extra.pad(array, pad_width, mode, constant_values=constant_values)
+    # Each end has its own constant, and a later axis decides the corners.
+    widths, values = (np.broadcast_to(x, (array.ndim, 2)) for x in (pad_width, constant_values))
+    for end in np.ndindex(widths.shape):
+        width = np.zeros_like(widths)
+        width[end] = widths[end]
+        array = ox.extra.pad(array, width.tolist(), mode, constant_values=values[end].item())
+    return array
 
 
 @entry

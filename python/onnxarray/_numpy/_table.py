@@ -8,7 +8,7 @@ import functools
 import inspect
 import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +17,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 import onnxarray as ox
 
 from .._native.array import Array
+from .._native.dtypes import get_mask
 from .._native.sizes import symbolic_shape
+from .._pandas import is_pandas
 
 Function = Callable[..., Any]
 Entry = TypeVar("Entry", bound=Function)
@@ -25,7 +27,7 @@ Entry = TypeVar("Entry", bound=Function)
 # By their names after `numpy.`, such as `linalg.norm`.
 FUNCTIONS: dict[str, Function] = {}
 
-_ARRAYS = {"a", "arr", "array", "ary", "b", "condition", "indices", "m", "v", "weights", "x", "y"}
+_ARRAYS = {*"a arr array ary b condition indices m v weights x x1 x2 y".split()}
 _SEQUENCES = {"arrays", "tup"}
 # They choose an algorithm or a layout in memory. An entry whose result shows one takes it.
 HINTS = {
@@ -59,43 +61,69 @@ def call(name: str, /, *arguments: Any, **options: Any) -> Any:
     signature = _signature(FUNCTIONS[name])
     arguments, options = _rearranged(name, arguments, options)
     out = options.pop("out", None)
-    options = {
-        key: value
-        for key, value in options.items()
-        if value is not _UNSET and (key not in HINTS or key in signature.parameters)
-    }
+    options = {key: value for key, value in options.items() if _matters(name, key, value)}
     try:
         bound = signature.bind(*arguments, **options)
     except TypeError as error:
         raise lacking(f"this call of numpy.{name}: {error}") from None
     for key, value in bound.arguments.items():
-        if key in _ARRAYS and value is not None:
+        if (key in _ARRAYS and value is not None) or is_pandas(value):
             bound.arguments[key] = ox.asarray(value)
         elif key in _SEQUENCES:
             bound.arguments[key] = [ox.asarray(part) for part in value]
+        elif isinstance(value, range):
+            bound.arguments[key] = list(value)
     result = FUNCTIONS[name](*bound.args, **bound.kwargs)
     if out is not None and np.ndim(out) != result.ndim:
         raise ValueError(f"{name}: `out` has rank {np.ndim(out)}, but the result {result.ndim}")
     return store(name, result, out)
 
 
+def _matters(name: str, key: str, value: Any) -> bool:
+    """Whether an entry gets an option. One that it lacks may be a hint, or be NumPy's default.
+
+    Those of `apply_along_axis` are for the user's function, whatever their names.
+    """
+    if value is _UNSET:
+        return False
+    if key in _parameters(FUNCTIONS[name]) or name == "apply_along_axis":
+        return True
+    default = _default(name, key)
+    return key not in HINTS and not (type(value) is type(default) and value == default)
+
+
+def _default(name: str, key: str) -> Any:
+    return getattr(_parameters(operator.attrgetter(name)(np)).get(key), "default", _UNSET)
+
+
+def _is_flag(name: str, key: str) -> bool:
+    return key in ("density", "keepdims") or isinstance(_default(name, key), bool)
+
+
 def _rearranged(name: str, arguments: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """The arguments by position as far as our function takes them so, and the rest by name."""
-    ours, theirs = _positional(FUNCTIONS[name]), _positional(operator.attrgetter(name)(np))
+    ours, theirs = positional(FUNCTIONS[name]), positional(operator.attrgetter(name)(np))
     if not ours or len(arguments) > len(theirs):
         return arguments, options
     named = dict(**dict(zip(theirs, arguments, strict=False)), **options)
+    for key, value in named.items():
+        if isinstance(value, int | np.integer) and _is_flag(name, key):
+            named[key] = bool(value)
     leading = list(itertools.takewhile(named.__contains__, theirs[: len(ours)]))
     return [named.pop(key) for key in leading], named
 
 
-@functools.cache
-def _positional(function: Function) -> list[str]:
-    """The parameters that take a position, unless their number is unknown."""
+def _parameters(function: Function) -> Mapping[str, inspect.Parameter]:
     try:
-        parameters = _signature(function).parameters.values()
+        return _signature(function).parameters
     except ValueError:  # Compiled functions have signatures from NumPy 2.4 on.
-        return []
+        return {}
+
+
+@functools.cache
+def positional(function: Function) -> list[str]:
+    """The parameters that take a position, unless their number is unknown."""
+    parameters = _parameters(function).values()
     if any(each.kind is each.VAR_POSITIONAL for each in parameters):
         return []
     return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
@@ -129,11 +157,13 @@ def choice(call: str, key: str, value: Any, *offered: Any) -> None:
 
 def provided(call: str, x: Any, condition: Any, what: str) -> Any:
     """`x`, if the condition holds everywhere. A lazy one fails the run, by an index out of range."""
-    holds = ox.all(condition)
+    holds, fault = ox.all(condition), f"{call}: {what} is out of range"
     if holds.is_lazy:
-        return x[None, ...][cast(~holds, ox.int64), ...]
+        only, index = x[None, ...], cast(~holds, ox.int64)
+        with ox.label(fault):
+            return only[index, ...]
     if not holds:
-        raise IndexError(f"{call}: {what} is out of range")
+        raise IndexError(fault)
     return x
 
 
@@ -148,7 +178,8 @@ def cast(x: Any, dtype: Any) -> Any:
 
 
 def truth(x: Any) -> Any:
-    return cast(ox.asarray(x), ox.bool)
+    x = ox.asarray(x)
+    return cast(x, ox.bool if get_mask(x) is None else ox.nbool)
 
 
 def inexact(x: Any) -> Any:

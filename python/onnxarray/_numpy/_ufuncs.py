@@ -7,6 +7,7 @@ import numpy as np
 
 import onnxarray as ox
 
+from .._convert import to_dtype
 from .._native.array import Array
 from ._table import (
     HINTS,
@@ -44,8 +45,11 @@ def _cbrt(x: Any) -> Any:
 
 
 def _floor_divide(x: Any, y: Any) -> Any:
-    """The standard lets an infinity stay one. In NumPy it does only if it is divided by zero."""
-    return ox.where(ox.isinf(x) & (y != 0), ox.nan, x // y) if x.dtype.kind == "f" else x // y
+    """The standard floors `x / y`. With an infinity, NumPy's quotient suits its remainder."""
+    if x.dtype.kind != "f":
+        return x // y
+    quotient = ox.where(ox.isinf(y) & (x * y < 0), -1, x // y)
+    return ox.where(ox.isinf(x) & (y != 0), ox.nan, quotient)
 
 
 def _modf(x: Any) -> Any:
@@ -87,8 +91,6 @@ UFUNCS: dict[str, Function] = {
     "vecmat": lambda x, y: (ox.conj(x)[..., None, :] @ y)[..., 0, :],
 }
 _ON_BOOLEANS: dict[str, Function] = {
-    **{name: UFUNCS["logical_or"] for name in ("add", "maximum", "fmax")},
-    **{name: UFUNCS["logical_and"] for name in ("multiply", "minimum", "fmin")},
     **{name: lambda x: x.copy() for name in ("absolute", "ceil", "floor", "trunc")},
     "matmul": lambda x, y: cast(x, ox.int64) @ cast(y, ox.int64) > 0,
 }
@@ -100,7 +102,8 @@ _REDUCTIONS = {
     "logical_and": "all",
     "logical_or": "any",
 }
-_EXTREMES = (np.fmax, np.fmin)
+# Neither the order of the items nor a repeated one changes their result.
+_IDEMPOTENT = "bitwise_and bitwise_or fmax fmin logical_and logical_or maximum minimum"
 _ACCUMULATIONS = {"add": "cumsum", "multiply": "cumprod"}
 
 
@@ -130,7 +133,7 @@ def _elementwise(
     if any(each is None for each in types):
         return cast(function(*operands, **options), dtype)
     if dtype is not None:
-        dtype = ox.result_type(dtype).unwrap_numpy()
+        dtype = to_dtype(dtype).unwrap_numpy()
     signature: Any = (None,) * ufunc.nin + (dtype,) * ufunc.nout
     loop = ufunc.resolve_dtypes(
         (*types, *[None] * ufunc.nout), signature=signature, casting=casting
@@ -155,6 +158,13 @@ def _outer(ufunc: np.ufunc, x: Any, y: Any, **options: Any) -> Any:
     return _elementwise(ufunc, x[(...,) + (None,) * y.ndim], y, **options)
 
 
+def _foldable(ufunc: np.ufunc, x: Any) -> Any:
+    """`x` in the dtype of the results. NumPy raises if those cannot be operands again."""
+    if (loop := _loop_type(x)) is not None:
+        ufunc.resolve_dtypes((None, loop, None), reduction=True)
+    return cast(x, _elementwise(ufunc, x, x).dtype)
+
+
 def _reduce(ufunc: np.ufunc, x: Any, axis: Any = 0, dtype: Any = None, **options: Any) -> Any:
     x = cast(ox.asarray(x), dtype)
     axis = None if x.ndim == 0 and axis in (0, -1) else axis
@@ -163,9 +173,10 @@ def _reduce(ufunc: np.ufunc, x: Any, axis: Any = 0, dtype: Any = None, **options
     keepdims, axes = options.pop("keepdims", False), axes_of(x, axis)
     if ufunc is np.logaddexp and x.dtype.kind == "f" and not options:
         return ox.extra.logsumexp(x, axis=axis, keepdims=keepdims)
-    if "where" in options or (len(axes) > 1 and ufunc.identity is None and ufunc not in _EXTREMES):
+    has_order = ufunc.identity is None and ufunc.__name__ not in _IDEMPOTENT.split()
+    if "where" in options or (len(axes) > 1 and has_order):
         raise lacking(f"{ufunc.__name__}.reduce with several axes or `where`")
-    x = ox.moveaxis(cast(x, _elementwise(ufunc, x, x).dtype), axes, tuple(range(len(axes))))
+    x = ox.moveaxis(_foldable(ufunc, x), axes, tuple(range(len(axes))))
     reduced, kept = sizes(x)[: len(axes)], sizes(x)[len(axes) :]
     rows = ox.reshape(x, [math.prod(reduced), *kept])
     if (initial := options.get("initial", ufunc.identity)) is not None:
@@ -179,7 +190,9 @@ def _accumulate(ufunc: np.ufunc, x: Any, axis: int = 0, dtype: Any = None) -> An
     if name := _ACCUMULATIONS.get(ufunc.__name__):
         return call(name, x, axis, dtype)
     x = ox.moveaxis(cast(ox.asarray(x), dtype), axis, 0)
-    x = cast(x, _elementwise(ufunc, x, x).dtype)
+    x = _foldable(ufunc, x)
+    if ufunc.__name__ in _IDEMPOTENT.split():
+        return ox.moveaxis(_by_doubling(ufunc, x), 0, axis)
 
     def step(state: Any, item: Any) -> Any:
         is_first, total = state
@@ -188,6 +201,18 @@ def _accumulate(ufunc: np.ufunc, x: Any, axis: int = 0, dtype: Any = None) -> An
 
     start = ox.asarray(True), ox.zeros(sizes(x)[1:], dtype=x.dtype)
     return ox.moveaxis(ox.scan(step, start, x)[1], 0, axis)
+
+
+def _by_doubling(ufunc: np.ufunc, x: Any) -> Any:
+    """Accumulates along axis 0. Each step doubles the span of items that a result covers."""
+    length = sizes(x)[0]
+
+    def step(state: Any) -> Any:
+        span, totals = state
+        earlier = ox.take(totals, ox.maximum(ox.arange(length) - span, 0), axis=0)
+        return span * 2, _elementwise(ufunc, earlier, totals)
+
+    return ox.while_loop(lambda state: state[0] < length, step, (ox.asarray(1), x))[1]
 
 
 def _at(ufunc: np.ufunc, x: Any, key: Any, values: Any = None) -> None:

@@ -42,7 +42,15 @@ def _putmask(target: Any, /, mask: Any, values: Any) -> None:
 
 
 @entry
-def _put_along_axis(target: Any, /, indices: Any, values: Any, axis: int) -> None:
+def _place(target: Any, /, mask: Any, vals: Any) -> None:
+    check_writable("place", target)
+    _put(target, call("flatnonzero", ox.reshape(truth(mask), sizes(target))), ox.asarray(vals))
+
+
+@entry
+def _put_along_axis(target: Any, /, indices: Any, values: Any, axis: Any) -> None:
+    if axis is None:
+        return _put(target, indices, ox.asarray(values))
     check_writable("put_along_axis", target)
     key = list(call("ix_", *map(ox.arange, sizes(target))))
     key[axis] = indices

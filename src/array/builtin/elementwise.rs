@@ -14,7 +14,6 @@ enum Domain {
     Bits,
     Integers,
     Numbers,
-    NumbersAndText,
     /// An integer becomes the narrowest float that holds it.
     Floats,
     /// An integer becomes float64.
@@ -32,7 +31,6 @@ impl Domain {
             Bits => (element == Bool || element.is_integer(), "integers or booleans"),
             Integers => (element.is_integer(), "integers"),
             Numbers | Floats | Quotients => (element.is_number(), "numbers"),
-            NumbersAndText => (element != Bool, "numbers or text"),
         };
         ensure!(is_admitted, DType, "it takes {wanted}, not {element}; convert with astype");
         Ok(match self {
@@ -93,8 +91,11 @@ pub(super) fn unary(function: F, x: &Array) -> Result<Array> {
 }
 
 pub(super) fn binary(function: F, x: &Array, y: &Array) -> Result<Array> {
+    let (left, right) = (x.primitive()?.element(), y.primitive()?.element());
     let (domain, op) = match function {
-        F::Add => (NumbersAndText, Binary::Add),
+        F::Add if (left, right) == (Bool, Bool) => (Booleans, Binary::Or),
+        F::Multiply if (left, right) == (Bool, Bool) => (Booleans, Binary::And),
+        F::Add => (Any, Binary::Add),
         F::Atan2 => (Floats, Binary::Atan2),
         F::BitwiseAnd => (Bits, Binary::And),
         F::BitwiseLeftShift => (Integers, Binary::ShiftLeft),
@@ -124,7 +125,6 @@ pub(super) fn binary(function: F, x: &Array, y: &Array) -> Result<Array> {
         F::Subtract => (Numbers, Binary::Subtract),
         _ => unreachable!("{function:?} takes one operand"),
     };
-    let (left, right) = (x.primitive()?.element(), y.primitive()?.element());
     let common = common_element(left, right).ok_or_else(|| {
         error!(DType, "{left} and {right} have no common dtype; convert one with astype")
     })?;
