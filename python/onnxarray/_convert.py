@@ -95,7 +95,9 @@ class _Primitives(Conversion):
         if dtype is None:
             return None
         shape: Any = x.shape
-        return np.asarray(native.to_items(x), dtype=dtype).reshape(shape)
+        data = np.asarray(native.to_items(x), dtype=dtype).reshape(shape)
+        # Rust allocates nothing for no items, but some of NumPy's loops read a first one.
+        return data if data.size else data.copy()
 
     def weak_scalar(self, scalar: object) -> Array | None:
         return native.from_items([scalar], ()) if isinstance(scalar, str) else None

@@ -38,7 +38,7 @@ def test_a_branch_on_a_lazy_array_points_to_where_and_cond():
         bool(X > 0)
 
 
-@pytest.mark.parametrize("shape", ["batch", 3, None])
+@pytest.mark.parametrize("shape", ["batch", b"N", 3, 3.0, None])
 def test_one_size_is_not_a_shape(shape):
     with pytest.raises(TypeError, match=rf"a shape is a tuple.*\({shape!r},\)"):
         ox.argument(shape=shape, dtype=ox.float64)

@@ -14,6 +14,9 @@ FAULTS = [
     (lambda x: extra.bincount(ox.arange(2), x), [1, 2], [1], "the weights have shape"),
     (lambda x: extra.histogram(x)[0], [1.0], [1, np.nan], "not finite"),
     (lambda x: extra.histogram(x, x)[0], [1, 2], [2, 1], "do not ascend"),
+    (lambda x: extra.histogram(ox.ones(2), x)[0], [1.0, 2.0], [], "no edges"),
+    (lambda x: extra.histogram(x)[0], [1.0], [1e17], "cannot hold distinct edges"),
+    (lambda x: extra.histogram(x)[0], [1.0], [1e308, -1e308], "cannot hold distinct edges"),
     (lambda x: extra.histogram(x, x[0])[0], [1], [0], "not positive"),
     (lambda x: extra.interp(1, x, x), [1.0], [], "no points"),
     (lambda x: extra.convolve(x, [1, 2]), [1.0], [], "a vector is empty"),
@@ -34,6 +37,13 @@ def test_a_bad_value_fails_eagerly_and_in_a_model(function, good, bad, message):
     np.testing.assert_array_equal(session.run({"x": good})["y"], function(good))
     with pytest.raises(RuntimeError):
         session.run({"x": bad})
+
+
+def test_a_failed_run_names_the_function_and_the_cause():
+    x = ox.argument(shape=("N",), dtype=ox.int64)
+    session = ox.Session(ox.build({"x": x}, {"y": extra.bincount(x)}))
+    with pytest.raises(RuntimeError, match="bincount.*an item is negative"):
+        session.run({"x": [-1]})
 
 
 def test_results_keep_the_sizes_that_are_known():

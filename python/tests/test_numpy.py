@@ -5,6 +5,7 @@ import operator
 import dask.array
 import numpy as np
 import onnxarray as ox
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -94,6 +95,17 @@ x.reshape(-1, 1); x.reshape((3, -1)); x.ravel(); x.flatten(); x.transpose(); x.t
 x.argmax(1); x.argsort(); x.clip(0); x.clip(max=1); x.round(1); x.cumsum(0); x.dot(w); x.take(0, 1)
 x.repeat(2, 0); x[:, :1].squeeze(1); x.swapaxes(0, 1); b.nonzero(); s.trace(); s.diagonal(); x.conj()
 x.real; (x * 1j).imag; x.compress([0, 1], 1); (x.sort(0), x)[1]; (x.fill(2), x)[1]; x.copy(order="C")
+x + [1, 2, 3]; x * (1, 2, 3); x @ [1, 2, 3]; i ** [2]; operator.isub(x, [1, 2, 3]); divmod(x, 2)
+b * (x > 0); b + (x > 0); np.outer(b, b); np.maximum(b, x > 0); np.fmin(b, x > 0); np.trapezoid(b)
+np.cov(x, rowvar=0, bias=1); np.sum(x, keepdims=1); np.digitize(x, range(2), 1); np.exp(x, dtype="f4")
+np.interp(x, (0, 1), (1, 2), -1, 3); np.interp(x, pd.Series([0, 1]), pd.Index([2, 5]))
+np.unique(i, equal_nan=True); np.stack([v, v], casting="same_kind"); np.quantile(x, 0.5, weights=None)
+np.pad(x, ((1, 2), (2, 1)), constant_values=((1, 2), (3, 4))); np.pad(i, 1, constant_values=(5, 6.5))
+np.apply_along_axis(lambda row, order=1: row * order, 1, x, order=2); np.nan_to_num(g, nan=[1, 2, 3])
+np.floor_divide(x, np.inf); np.linalg.lstsq(np.vstack([f, s], dtype="f4"), np.append(v, w))[0]
+(np.place(x, b, [1, 2]), x)[1]; (np.put_along_axis(s, i, v, None), s)[1]; np.linalg.cross(x, [1, 2, 3])
+np.maximum.accumulate(g); np.fmax.accumulate(g); np.bitwise_and.accumulate(i + 5); np.fmin.reduce(g)
+np.logical_and.accumulate(x > -1, -1); np.minimum.accumulate(v[:0]); np.linspace(0, v[0], dtype="i4")
 """
 SHAPES = {"v": ("N",), "i": ("N",), "s": (3, 3)}
 W = np.array([0.5, -1, 2])
@@ -140,7 +152,7 @@ def each(calls):
 @pytest.mark.filterwarnings("ignore:Degrees of freedom")
 @each(CALLS)
 def test_an_exported_call_gives_what_numpy_does(call):
-    check_export(call, {"np": np})
+    check_export(call, {"np": np, "operator": operator, "pd": pd})
 
 
 LAZY = ox.argument(shape=("N",), dtype=ox.float64)
@@ -162,6 +174,7 @@ LAZY = ox.argument(shape=("N",), dtype=ox.float64)
         (lambda: np.copyto(W, LAZY), "cannot hold lazy items"),
         (lambda: np.put(W, [0], LAZY), "cannot hold lazy items"),
         (lambda: np.exp(LAZY, out=LAZY.astype(int)), "float64 does not cast to int64"),
+        (lambda: np.less.reduce(LAZY), "ufunc less"),
         (lambda: iter(LAZY), "unknown while tracing"),
     ],
 )
@@ -174,7 +187,7 @@ def test_a_call_that_cannot_be_met_is_named(call, message):
 def test_a_position_out_of_range_fails_the_run(call):
     i = ox.argument(shape=("N",), dtype=ox.int64)
     session = ox.Session(ox.build({"i": i}, {"y": leaves(eval(call, {"np": np, "i": i}))[0]}))
-    with pytest.raises(RuntimeError):
+    with pytest.raises(RuntimeError, match=r"(choose|index|insert): \w+ \w+ is out of range"):
         session.run({"i": [0]})
 
 
@@ -216,8 +229,38 @@ def test_a_value_can_be_written_to():
     assert x.tolist() == [3, 2] and x.item(1) == 2 and x[:1].item() == 3
 
 
+@each(
+    "np.clip(x, 0, 1, x); np.cumsum(x, 0, None, x); np.nan_to_num(x, False); np.place(x, x > 0, [7])"
+)
+def test_a_write_to_a_value_is_not_lost(call):
+    wanted = np.array([2, np.nan, -1])
+    x = ox.asarray(wanted)
+    for target in (x, wanted):
+        eval(call, {"np": np, "x": target})
+    assert_array_equal(x, wanted)
+
+
+def test_numpy_may_read_the_memory_of_an_empty_value():
+    mask, items = ox.zeros((0, 3), dtype=ox.bool), ox.zeros((0, 3), dtype=ox.int64)
+    assert np.select([mask], [items], 0.5).shape == (0, 3)
+
+
+def test_a_list_keeps_its_own_operators():
+    count, items = ox.asarray(2), [1]
+    items += ox.asarray([5])
+    assert count * [0] == [0] * count == [0, 0] and type(items) is list and len(items) == 2
+
+
+def test_a_nullable_condition_keeps_its_nulls():
+    x = ox.argument(shape=(3,), dtype=ox.nint64)
+    session = ox.Session(ox.build({"x": x}, {"y": np.logical_not(x), "z": np.where(x > 0, 1, 2)}))
+    results = session.run({"x": np.ma.masked_array([0, 1, 1], [0, 0, 1])})
+    assert [y.tolist() for y in results.values()] == [[True, False, None], [2, 1, None]]
+
+
 def test_numpy_reads_our_dtypes():
     dtypes = [ox.bool, ox.int8, ox.uint8, ox.float32, ox.complex64, ox.utf8, ox.nint8]
     assert "".join(dtype.kind for dtype in dtypes) == "biufcUi"
     assert np.issubdtype(ox.float32, np.floating) and np.dtype(ox.int8) == np.int8
     assert ox.int8 == np.int8 and ox.nint8 != np.int8 and ox.nint8 != np.dtype(np.int8)
+    assert ox.int8 == "int8" and ox.int8 == np.dtype("i1") and ox.int8 not in ("f4", "text", None)

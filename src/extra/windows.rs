@@ -5,8 +5,8 @@ use super::pad;
 use crate::array::{Array, DType, Operand, Sizes, call, common_dtype};
 use crate::error::{Result, ensure};
 use crate::functions::{
-    Axes, add, floor_divide, logical_and, maximum, minimum, multiply, scan, subtract,
-    r#where, zeros,
+    Axes, add, floor_divide, logical_and, maximum, minimum, multiply, scan, subtract, r#where,
+    zeros,
 };
 use crate::shape::resolve_axis;
 

@@ -40,7 +40,9 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
 def _nan_to_num(
     x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Any:
-    result = ox.extra.nan_to_num(x, nan=operand(nan), posinf=operand(posinf), neginf=operand(neginf))
+    result = ox.extra.nan_to_num(
+        x, nan=operand(nan), posinf=operand(posinf), neginf=operand(neginf)
+    )
     return store("nan_to_num", result, None if copy else x)
 
 
