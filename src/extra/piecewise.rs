@@ -1,12 +1,14 @@
 //! Functions that are defined piece by piece.
 
 use super::checks::{ensure_real, provided, shaped_like};
-use crate::array::{Array, DType, Operand, OptionalOperand, call, common_dtype};
+use crate::array::{Array, DType, Operand, OptionalOperand, call, common_dtype, with_derivative};
 use crate::error::{Result, ensure};
 use crate::functions::{
     Side, add, argsort, divide, isnan, logical_and, logical_or, maximum, minimum, multiply,
     remainder, result_type, searchsorted, subtract, r#where,
 };
+use crate::graph::Tangents;
+use crate::term::Term;
 
 /// For each item, the choice of the first condition that holds, or else `default`.
 ///
@@ -112,6 +114,35 @@ fn periodic(x: &Array, xp: &Array, fp: &Array, period: f64) -> Result<Array> {
 
 /// Interpolates between the first point and the last.
 fn line(x: &Array, xp: &Array, fp: &Array) -> Result<Array> {
+    let compute = |own: &[Array]| Ok(vec![heights(&own[0], &own[1], &own[2])?]);
+    Ok(with_derivative("interp", &[x.clone(), xp.clone(), fp.clone()], compute, tangent)?.remove(0))
+}
+
+/// At a point, it is that of the piece to the right, or at the last point of the one to the left.
+fn tangent(operands: &[Array], _: &[Array], given: &[Option<Array>]) -> Result<Tangents<Array>> {
+    let [x, xp, fp] = operands else { unreachable!("a line has three operands") };
+    let passed = maximum(searchsorted(xp, x, Side::Right, None)?, 1)?;
+    let after = minimum(passed, subtract(xp.dynamic_size(), 1)?)?;
+    let before = maximum(subtract(&after, 1)?, 0)?;
+    let ends = |own: &Array| {
+        [&before, &after].map(|at| Term::from(own).with(at, |own, at| own.gather(at, 0)))
+    };
+    let ([x0, x1], [y0, y1], x) = (ends(xp), ends(fp), Term::from(x));
+    let width = x1.equal(&x0).select(1.0, &x1 - &x0);
+    let (slope, way) = ((y1 - y0) / &width, x.isfinite().select(&x - x0, 0.0) / width);
+    let blend = |own: &Array| {
+        let [left, right] = ends(own);
+        left * (1.0 - &way) + right * &way
+    };
+    let terms = [
+        given[0].as_ref().map(|dx| &slope * dx),
+        given[1].as_ref().map(|dxp| -&slope * blend(dxp)),
+        given[2].as_ref().map(blend),
+    ];
+    Ok(vec![terms.into_iter().flatten().reduce(|a, b| a + b).map(|sum| sum.joined()).transpose()?])
+}
+
+fn heights(x: &Array, xp: &Array, fp: &Array) -> Result<Array> {
     let passed = searchsorted(xp, x, Side::Right, None)?;
     let before = maximum(subtract(&passed, 1)?, 0)?;
     let after = minimum(passed, subtract(xp.dynamic_size(), 1)?)?;

@@ -1,13 +1,13 @@
 //! Combining the slices that share an index.
 
 use super::checks::{ensure_real, provided, real_floats, shaped_like};
-use crate::array::{Array, DType, Kind, Operand, call, common_dtype};
+use crate::array::{Array, DType, Kind, Operand, call, common_dtype, with_derivative};
 use crate::error::{Result, ensure};
 use crate::functions::{
-    Order, add, argsort, divide, full, iinfo, logical_and, negative, ones_like, sum,
-    take_along_axis, r#where,
+    Order, add, argsort, divide, full, iinfo, logical_and, maximum, multiply, negative, ones_like,
+    sum, take_along_axis, r#where,
 };
-use crate::graph::{Op, Var};
+use crate::graph::{Op, Tangents, Var};
 use crate::shape::resolve_axis;
 
 /// A vector of indices along an axis, repeated to the shape of `updates`.
@@ -99,7 +99,30 @@ impl Segments {
         }
         // NaN comes last only in an ascending sort.
         let greatest = |x: &Array| self.lasts(x, false, f64::NEG_INFINITY.into());
-        if is_least { negative(&greatest(&negative(x)?)?) } else { greatest(x) }
+        let compute = |own: &[Array]| {
+            Ok(vec![if is_least {
+                negative(&greatest(&negative(&own[0])?)?)
+            } else {
+                greatest(&own[0])
+            }?])
+        };
+        let operands = [x.clone(), self.ids.clone(), self.count.clone()];
+        Ok(with_derivative("segments", &operands, compute, Self::tangent)?.remove(0))
+    }
+
+    /// The rows that tie for an extreme share its tangent evenly.
+    fn tangent(x: &[Array], y: &[Array], dx: &[Option<Array>]) -> Result<Tangents<Array>> {
+        let (segments, x) = (Self { ids: x[1].clone(), count: x[2].clone() }, &x[0]);
+        let spare = full(x.sizes_with(0..1, 1)?, 0, x.dtype())?;
+        let extremes = Array::join(&[y[0].clone(), spare], 0)?.gather(&segments.ids, 0)?;
+        let hits = x.equal(extremes)?.cast(&x.dtype())?;
+        let ties = maximum(segments.sums(&hits)?, 1)?;
+        Ok(vec![
+            dx[0]
+                .as_ref()
+                .map(|dx| divide(segments.sums(&multiply(dx, &hits)?)?, ties))
+                .transpose()?,
+        ])
     }
 }
 

@@ -1,6 +1,6 @@
 //! The power transform of Box and Cox.
 
-use super::in_float64;
+use super::{in_float64, slopes};
 use crate::array::{Array, Operand};
 use crate::error::Result;
 use crate::functions::{expm1, log1p, pow, r#where};
@@ -23,7 +23,9 @@ fn transformed(base: &Array, logarithm: Array, lambda: &Array) -> Result<Array> 
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn boxcox(x: impl Into<Operand>, lambda: impl Into<Operand>) -> Result<Array> {
-    in_float64("boxcox", [x.into(), lambda.into()], |[x, lambda]| transformed(x, x.log()?, lambda))
+    in_float64("boxcox", [x.into(), lambda.into()], slopes::boxcox, |[x, lambda]| {
+        transformed(x, x.log()?, lambda)
+    })
 }
 
 /// [`boxcox`] of `1 + x`, accurate for small `x`.
@@ -34,7 +36,7 @@ pub fn boxcox(x: impl Into<Operand>, lambda: impl Into<Operand>) -> Result<Array
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn boxcox1p(x: impl Into<Operand>, lambda: impl Into<Operand>) -> Result<Array> {
-    in_float64("boxcox1p", [x.into(), lambda.into()], |[x, lambda]| {
+    in_float64("boxcox1p", [x.into(), lambda.into()], slopes::boxcox1p, |[x, lambda]| {
         transformed(&(x + 1.0), log1p(x)?, lambda)
     })
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::{fits, in_float64, polynomial};
+use super::{fits, in_float64, polynomial, slopes};
 use crate::array::Array;
 use crate::error::Result;
 use crate::functions::{isinf, maximum, round, sin, r#where};
@@ -53,7 +53,7 @@ pub(super) fn stirling_error(x: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn gammaln(x: &Array) -> Result<Array> {
-    in_float64("gammaln", [x.into()], |[x]| {
+    in_float64("gammaln", [x.into()], slopes::of_gammaln, |[x]| {
         let size = x.abs()?;
         let large = stirling_formula(&size)? + stirling_series(&size)?;
         let direct = r#where(&size.less(LARGE)?, of_small(&size)?, large)?;

@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use super::gamma::stirling_error;
-use super::in_float64;
 use super::logarithms::log_ratio;
+use super::{in_float64, slopes};
 use crate::array::{Array, Operand};
 use crate::error::Result;
 use crate::functions::{asarray, clip, ones_like, r#where, while_loop, zeros_like};
@@ -75,7 +75,9 @@ fn gamma_parts(a: &Array, x: &Array) -> Result<[Array; 2]> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn gammainc(a: impl Into<Operand>, x: impl Into<Operand>) -> Result<Array> {
-    in_float64("gammainc", [a.into(), x.into()], |[a, x]| gamma_parts(a, x).map(|[lower, _]| lower))
+    in_float64("gammainc", [a.into(), x.into()], slopes::gammainc, |[a, x]| {
+        gamma_parts(a, x).map(|[lower, _]| lower)
+    })
 }
 
 /// `1 - gammainc(a, x)`, accurate for large `x`.
@@ -86,7 +88,7 @@ pub fn gammainc(a: impl Into<Operand>, x: impl Into<Operand>) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn gammaincc(a: impl Into<Operand>, x: impl Into<Operand>) -> Result<Array> {
-    in_float64("gammaincc", [a.into(), x.into()], |[a, x]| {
+    in_float64("gammaincc", [a.into(), x.into()], slopes::gammaincc, |[a, x]| {
         gamma_parts(a, x).map(|[_, upper]| upper)
     })
 }
@@ -117,7 +119,7 @@ pub fn betainc(
     b: impl Into<Operand>,
     x: impl Into<Operand>,
 ) -> Result<Array> {
-    in_float64("betainc", [a.into(), b.into(), x.into()], |[a, b, x]| {
+    in_float64("betainc", [a.into(), b.into(), x.into()], slopes::betainc, |[a, b, x]| {
         // In a limit of the parameters, all the mass is at one end.
         let is_at_zero = a.equal(0.0)? | b.equal(f64::INFINITY)?;
         let is_at_one = b.equal(0.0)? | a.equal(f64::INFINITY)?;

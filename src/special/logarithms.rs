@@ -1,6 +1,6 @@
 //! Odds and entropies.
 
-use super::in_float64;
+use super::{in_float64, slopes};
 use crate::array::{Array, Operand, call};
 use crate::error::Result;
 use crate::extra::{checks::real_floats, sigmoid};
@@ -25,7 +25,9 @@ pub fn expit(x: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn log_expit(x: &Array) -> Result<Array> {
-    in_float64("log_expit", [x.into()], |[x]| Ok(minimum(x, 0.0)? - log1p(&(-x.abs()?).exp()?)?))
+    in_float64("log_expit", [x.into()], slopes::log_expit, |[x]| {
+        Ok(minimum(x, 0.0)? - log1p(&(-x.abs()?).exp()?)?)
+    })
 }
 
 /// `log(p / (1 - p))`, the inverse of [`expit`]. It is NaN outside `0..=1`.
@@ -36,7 +38,7 @@ pub fn log_expit(x: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn logit(p: &Array) -> Result<Array> {
-    in_float64("logit", [p.into()], |[p]| {
+    in_float64("logit", [p.into()], slopes::logit, |[p]| {
         let rest = 1.0 - p;
         r#where(&p.less(0.25)?, (p / &rest).log()?, log1p(&((p * 2.0 - 1.0) / rest))?)
     })
@@ -54,7 +56,7 @@ fn weighted(x: &Array, y: &Array, logarithm: Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn xlogy(x: impl Into<Operand>, y: impl Into<Operand>) -> Result<Array> {
-    in_float64("xlogy", [x.into(), y.into()], |[x, y]| weighted(x, y, y.log()?))
+    in_float64("xlogy", [x.into(), y.into()], slopes::of_xlogy, |[x, y]| weighted(x, y, y.log()?))
 }
 
 /// `x log(1 + y)`, which is 0 where `x` is, unless `y` is NaN.
@@ -65,7 +67,9 @@ pub fn xlogy(x: impl Into<Operand>, y: impl Into<Operand>) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn xlog1py(x: impl Into<Operand>, y: impl Into<Operand>) -> Result<Array> {
-    in_float64("xlog1py", [x.into(), y.into()], |[x, y]| weighted(x, y, log1p(y)?))
+    in_float64("xlog1py", [x.into(), y.into()], slopes::of_xlog1py, |[x, y]| {
+        weighted(x, y, log1p(y)?)
+    })
 }
 
 /// `-x log(x)`, which is 0 at 0 and `-inf` below.
@@ -76,7 +80,7 @@ pub fn xlog1py(x: impl Into<Operand>, y: impl Into<Operand>) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn entr(x: &Array) -> Result<Array> {
-    in_float64("entr", [x.into()], |[x]| {
+    in_float64("entr", [x.into()], slopes::entr, |[x]| {
         r#where(&x.less(0.0)?, f64::NEG_INFINITY, weighted(&-x, x, x.log()?)?)
     })
 }
@@ -98,7 +102,7 @@ pub(super) fn log_ratio(x: &Array, y: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn rel_entr(x: impl Into<Operand>, y: impl Into<Operand>) -> Result<Array> {
-    in_float64("rel_entr", [x.into(), y.into()], |[x, y]| {
+    in_float64("rel_entr", [x.into(), y.into()], slopes::rel_entr, |[x, y]| {
         let by_formula = (x.greater(0.0)? & y.greater(0.0)?) | isnan(x)? | isnan(y)?;
         let vanishes = x.equal(0.0)? & y.greater_equal(0.0)?;
         r#where(&vanishes, 0.0, r#where(&by_formula, x * log_ratio(x, y)?, f64::INFINITY)?)

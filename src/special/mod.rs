@@ -1,7 +1,8 @@
 //! Special functions of real numbers, with SciPy's names and its results at poles and outside domains.
 //!
 //! Floats keep their dtype, and other real numbers give float64. A function fails on any other
-//! dtype, or if its operands do not broadcast.
+//! dtype, or if its operands do not broadcast. The incomplete gamma and beta functions have a
+//! derivative in `x` alone, and all others in each operand.
 
 mod box_cox;
 mod fits;
@@ -9,6 +10,7 @@ mod gamma;
 mod incomplete;
 mod logarithms;
 mod normal;
+mod slopes;
 
 pub use box_cox::{boxcox, boxcox1p};
 pub use gamma::gammaln;
@@ -16,8 +18,8 @@ pub use incomplete::{betainc, gammainc, gammaincc};
 pub use logarithms::{entr, expit, log_expit, logit, rel_entr, xlog1py, xlogy};
 pub use normal::{erf, erfc, erfinv, log_ndtr, ndtr, ndtri};
 
-use crate::array::{Array, DType, Operand, call};
-use crate::error::Result;
+use crate::array::{Array, DType, Operand, call, with_derivative};
+use crate::error::{Result, error};
 use crate::extra::checks::real_floats;
 use crate::functions::{multiply, result_type};
 
@@ -26,6 +28,7 @@ use crate::functions::{multiply, result_type};
 fn in_float64<const N: usize>(
     name: &'static str,
     operands: [Operand; N],
+    slopes: fn(&[Array; N], &Array) -> slopes::Slopes<N>,
     formula: impl FnOnce(&[Array; N]) -> Result<Array>,
 ) -> Result<Array> {
     call(name, &operands.each_ref().map(|operand| operand as _), || {
@@ -34,8 +37,20 @@ fn in_float64<const N: usize>(
         let has_array = operands.iter().any(|operand| operand.array().is_some());
         let common = if has_array { result_type(&[], &operands)? } else { DType::FLOAT64 };
         let dtype = real_floats(&Array::zero(common)?)?.dtype();
-        let wide = Array::broadcast_all(&wide)?;
-        formula(&std::array::from_fn(|position| wide[position].clone()))?.cast(&dtype)
+        let spread = |x: &[Array]| {
+            Array::broadcast_all(x).map(|x| std::array::from_fn(|position| x[position].clone()))
+        };
+        let tangent = move |x: &[Array], y: &[Array], dx: &[Option<Array>]| {
+            let mut sum = None;
+            for (position, (slope, t)) in slopes(&spread(x)?, &y[0])?.iter().zip(dx).enumerate() {
+                let Some(t) = t else { continue };
+                let missing = || error!(Value, "{name} has no derivative in operand {position}");
+                let term = t * slope.as_ref().ok_or_else(missing)?;
+                sum = Some(sum.map_or(term.clone(), |sum| term + sum));
+            }
+            Ok(vec![sum])
+        };
+        with_derivative(name, &wide, |x| Ok(vec![formula(&spread(x)?)?]), tangent)?[0].cast(&dtype)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
-use super::{fits, in_float64, polynomial};
+use super::{fits, in_float64, polynomial, slopes};
 use crate::array::{Array, call};
 use crate::error::Result;
 use crate::extra::{self, checks::real_floats};
@@ -59,7 +59,7 @@ pub fn erf(x: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn erfc(x: &Array) -> Result<Array> {
-    in_float64("erfc", [x.into()], |[x]| {
+    in_float64("erfc", [x.into()], slopes::erfc, |[x]| {
         let size = x.abs()?;
         let tail = scaled_erfc(&size)? * bell(&size, 1.0)?;
         r#where(&x.less(0.0)?, 2.0 - &tail, tail)
@@ -74,7 +74,7 @@ pub fn erfc(x: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn erfinv(y: &Array) -> Result<Array> {
-    in_float64("erfinv", [y.into()], |[y]| inverse(y, &((1.0 - y) * (1.0 + y))))
+    in_float64("erfinv", [y.into()], slopes::erfinv, |[y]| inverse(y, &((1.0 - y) * (1.0 + y))))
 }
 
 /// The distribution function of the standard normal distribution.
@@ -85,7 +85,7 @@ pub fn erfinv(y: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn ndtr(x: &Array) -> Result<Array> {
-    in_float64("ndtr", [x.into()], |[x]| {
+    in_float64("ndtr", [x.into()], slopes::ndtr, |[x]| {
         let tail = tail(x)?;
         r#where(&x.greater(0.0)?, 1.0 - &tail, tail)
     })
@@ -99,7 +99,7 @@ pub fn ndtr(x: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn log_ndtr(x: &Array) -> Result<Array> {
-    in_float64("log_ndtr", [x.into()], |[x]| {
+    in_float64("log_ndtr", [x.into()], slopes::log_ndtr, |[x]| {
         let below = (scaled_erfc(&(x.abs()? * FRAC_1_SQRT_2))? * 0.5).log()? - x * 0.5 * x;
         r#where(&x.greater(0.0)?, log1p(&-tail(x)?)?, below)
     })
@@ -113,7 +113,7 @@ pub fn log_ndtr(x: &Array) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn ndtri(p: &Array) -> Result<Array> {
-    in_float64("ndtri", [p.into()], |[p]| {
+    in_float64("ndtri", [p.into()], slopes::ndtri, |[p]| {
         Ok(inverse(&(p * 2.0 - 1.0), &(p * 4.0 * (1.0 - p)))? * SQRT_2)
     })
 }
