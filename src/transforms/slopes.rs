@@ -47,7 +47,7 @@ fn binary(function: Binary, inputs: &[Array], y: &Term, is_first: bool, t: Term)
         (Binary::Maximum, _) => t * share(own.greater(other)),
         (Binary::Minimum, _) => t * share(own.less(other)),
         (Binary::Atan2, _) => t * (if is_first { b.clone() } else { -a } / (a * a + b * b)),
-        (Binary::Hypot, _) => t * (own / y.equal(0.0).select(1.0, y)),
+        (Binary::Hypot, _) => t * y.equal(0.0).select(0.5, own / y.equal(0.0).select(1.0, y)),
         (Binary::LogAddExp, _) => t * (own - other).map(sigmoid),
         (Binary::CopySign, true) => a.less(0.0).select(-&t, &t) * b.scalar(1.0).copysign(b),
         _ => return None,

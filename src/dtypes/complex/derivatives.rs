@@ -6,7 +6,7 @@ use crate::functions::{log, pow, r#where};
 use crate::graph::Unary;
 use crate::term::Term;
 
-/// The result of `compute`, with the derivative of `function` if that has a complex one.
+/// The result of `compute`, with the derivative of `function` unless that of its steps will do.
 pub(super) fn unary(
     function: Elementwise,
     z: &Array,
@@ -14,12 +14,15 @@ pub(super) fn unary(
 ) -> Result<Option<Array>> {
     use Unary::*;
     let primitive = function.unary_primitive().filter(|own| {
-        !own.is_predicate()
-            && !matches!(own, Abs | Ceil | Floor | Negative | Not | Round | Sign | Trunc)
+        !own.is_predicate() && !matches!(own, Ceil | Floor | Negative | Not | Round | Sign | Trunc)
     });
     let Some(primitive) = primitive else { return compute(z) };
     let formula = move |z: &[Array], y: &[Array], dz: &[Option<Array>]| {
-        let tangent = |dz| Term::from(dz).through(primitive, &(&z[0]).into(), &(&y[0]).into());
+        let (z, y) = (Term::from(&z[0]), Term::from(&y[0]));
+        let tangent = |dz: &Array| match primitive {
+            Abs => Some(((z.conj() / y.equal(0.0).select(1.0, &y)) * dz).re()),
+            _ => Term::from(dz).through(primitive, &z, &y),
+        };
         Ok(vec![dz[0].as_ref().and_then(tangent).map(|own| own.joined()).transpose()?])
     };
     let compute = |z: &[Array]| Ok(Vec::from_iter(compute(&z[0])?));
