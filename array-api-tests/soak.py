@@ -16,6 +16,7 @@ import ways
 from programs.program import Program
 from programs.shrinking import shrink
 from programs.steps import generate
+from programs.transformed import transform
 from ways import Way
 from workers import outcomes
 
@@ -29,6 +30,11 @@ def opsets() -> list[int]:
     """Those that the runtime loads. A worker finds out, so that no session's threads are forked."""
     tried = outcomes(lambda opset: [] if ways.runtime_loads(opset) else ["too new"], ways.OPSETS)
     return [opset for opset, found in tried if not found]
+
+
+def program_of(number: int) -> Program:
+    # These also run eagerly.
+    return transform(generate(number), number) if number % 8 == 4 else generate(number)
 
 
 def ways_of(number: int, every_way: bool) -> list[Way]:
@@ -68,7 +74,7 @@ def shrunk(program: Program, way: Way, failure: str) -> tuple[Program, str]:
 
 
 def report(number: int, found: list[str], options: argparse.Namespace) -> None:
-    program, chosen = generate(number), ways_of(number, options.every_way)
+    program, chosen = program_of(number), ways_of(number, options.every_way)
     way = next((way for way in chosen if found[0].startswith(f"{way}: ")), None)
     # A worker that died could not say in which way.
     way = way or next((way for way in chosen if failure_in_isolation(program, way)), chosen[0])
@@ -96,7 +102,7 @@ def main() -> int:
     options = parser.parse_args()
 
     def check(number: int) -> Iterator[str]:
-        program = generate(number)
+        program = program_of(number)
         for way in ways_of(number, options.every_way):
             yield from failures(program, way)
 

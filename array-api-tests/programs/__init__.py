@@ -1,5 +1,5 @@
 """Random whole programs, since the runtime's optimizer only goes wrong on combinations.
 
-`steps` writes them, `bounds` knows how far a right answer may be from NumPy's, and `shrinking`
-cuts a failure down.
+`steps` writes them, `bounds` knows how far a right answer may be from NumPy's, `transformed`
+puts some under a transform, and `shrinking` cuts a failure down.
 """

@@ -3,7 +3,7 @@
 import functools
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class Program:
         def kept(named: dict[str, Any]) -> dict[str, Any]:
             return {name: item for name, item in named.items() if name in needed}
 
-        return Program(kept(self.inputs), kept(self.steps), self.outputs)
+        return replace(self, inputs=kept(self.inputs), steps=kept(self.steps))
 
     @functools.cached_property
     def values(self) -> dict[str, Bounded]:
