@@ -100,7 +100,9 @@ def test_other_types_get_their_turn():
     assert ox.ones(1) + Other() == "mine"
     assert operator.eq(ox.ones(1), None) is False
     with pytest.raises(TypeError):
-        ox.ones(1) * [1]
+        ox.ones(1) * {1}
+    with pytest.raises(TypeError):
+        [1] * ox.ones(1)
     with pytest.raises(TypeError):
         hash(ox.ones(1))
 

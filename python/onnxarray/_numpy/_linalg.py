@@ -150,10 +150,7 @@ _FFT: dict[str, Function] = {
     "fftshift": lambda x, axes=None: fft.fftshift(x, axes=axes),
     "ifftshift": lambda x, axes=None: fft.ifftshift(x, axes=axes),
 }
-
-FUNCTIONS |= {f"linalg.{name}": function for name, function in _LINALG.items()}
-FUNCTIONS |= {f"fft.{name}": function for name, function in _FFT.items()}
-FUNCTIONS |= {
+_PRODUCTS: dict[str, Function] = {
     "cross": lambda a, b, *, axis=-1: linalg.cross(a, b, axis=axis),
     "inner": lambda a, b: ox.tensordot(a, b, axes=((-1,), (-1,))) if a.ndim and b.ndim else a * b,
     "outer": lambda a, b: ravel(a)[:, None] * ravel(b),
@@ -163,3 +160,7 @@ FUNCTIONS |= {
     ),
     "vdot": lambda a, b: ox.vecdot(ravel(a), ravel(b)),
 }
+
+FUNCTIONS |= _PRODUCTS
+FUNCTIONS |= {f"linalg.{name}": function for name, function in _LINALG.items()}
+FUNCTIONS |= {f"fft.{name}": function for name, function in _FFT.items()}

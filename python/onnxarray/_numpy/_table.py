@@ -27,7 +27,8 @@ Entry = TypeVar("Entry", bound=Function)
 # By their names after `numpy.`, such as `linalg.norm`.
 FUNCTIONS: dict[str, Function] = {}
 
-_ARRAYS = {*"a arr array ary b condition indices m v weights x x1 x2 y".split()}
+_ARRAYS = {"a", "b", "m", "v", "x", "x1", "x2", "y"}
+_ARRAYS |= {"arr", "array", "ary", "condition", "indices", "weights"}
 _SEQUENCES = {"arrays", "tup"}
 # They choose an algorithm or a layout in memory. An entry whose result shows one takes it.
 HINTS = {
