@@ -1,27 +1,13 @@
 //! Fits a softmax classifier to Fisher's irises eagerly, exports it, and scores the saved model.
 
+mod irises;
+
 use std::error::Error;
 
 use onnxarray::{self as ox, Array, DType, Reduce, Session, idx, proto::ModelProto, shape};
 
-const SPECIES: [&str; 3] = ["setosa", "versicolor", "virginica"];
 const STEPS: usize = 500;
 const LEARNING_RATE: f64 = 0.5;
-
-/// Four measurements of each flower, and the number of its species.
-fn read_irises() -> Result<(Array, Array), Box<dyn Error>> {
-    let (mut measurements, mut labels) = (Vec::<f32>::new(), Vec::new());
-    for line in include_str!("data/iris.csv").lines().skip(1) {
-        let (numbers, species) = line.rsplit_once(',').ok_or("a row has no species")?;
-        for number in numbers.split(',') {
-            measurements.push(number.parse()?);
-        }
-        labels.push(
-            SPECIES.iter().position(|&known| known == species).ok_or("unknown species")? as i64
-        );
-    }
-    Ok((ox::asarray(measurements)?.reshape([-1, 4])?, ox::asarray(labels)?))
-}
 
 struct Classifier {
     mean: Array,
@@ -61,7 +47,7 @@ impl Classifier {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (flowers, labels) = read_irises()?;
+    let (flowers, labels) = irises::read()?;
     let classifier = Classifier::fit(&flowers, &labels)?;
 
     let x = ox::argument(shape!["batch", 4], DType::FLOAT32)?;

@@ -62,7 +62,7 @@ class Case:
             for field in fields(self)[2:]
             if getattr(self, field.name) != field.default
         ]
-        return f'Case({self.code!r}, {{{inputs}}}{"".join(options)})'
+        return f"Case({self.code!r}, {{{inputs}}}{''.join(options)})"
 
     def __str__(self) -> str:
         small = (f"{name} = {x.tolist()}" for name, x in self.inputs.items() if 0 < x.size <= 12)

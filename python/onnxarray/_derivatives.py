@@ -37,7 +37,9 @@ def grad(f: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -
     return gradient
 
 
-def value_and_grad(f: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Function:
+def value_and_grad(
+    f: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Function:
     """Like `grad`, but the result returns what `f` does, and then the gradient.
 
     >>> ox.value_and_grad(lambda x: x * x)(3.0)

@@ -70,7 +70,13 @@ class custom_jvp(_Custom):
         return rule
 
     def _apply(
-        self, fixed: list[Any], _: list[Any], frame: Frame, x: list[Array], dx: list[Array], outputs: Layout
+        self,
+        fixed: list[Any],
+        _: list[Any],
+        frame: Frame,
+        x: list[Array],
+        dx: list[Array],
+        outputs: Layout,
     ) -> list[Array]:
         still = frame._replace(leaves=tuple(own if own is Array else 0.0 for own in frame.leaves))
         pair = self._rules[0](*fixed, frame.fill(x), still.fill(dx))
@@ -96,7 +102,13 @@ class custom_vjp(_Custom):
         self._rules = (fwd, bwd)
 
     def _apply(
-        self, fixed: list[Any], args: list[Any], frame: Frame, x: list[Array], dy: list[Array], outputs: Layout
+        self,
+        fixed: list[Any],
+        args: list[Any],
+        frame: Frame,
+        x: list[Array],
+        dy: list[Array],
+        outputs: Layout,
     ) -> list[Array]:
         (fwd, bwd), operands = self._rules, frame.fill(x)
         found = bwd(*fixed, fwd(*args)[1], outputs.pack(dy))
@@ -108,5 +120,7 @@ class custom_vjp(_Custom):
             primals = layout.leaves(operand)
             given = [None] * len(primals) if own is None else layout.leaves(own)
             pairs = zip(primals, given, strict=True)
-            cotangents += [zeros_like(p) if t is None else t for p, t in pairs if isinstance(p, Array)]
+            cotangents += [
+                zeros_like(p) if t is None else t for p, t in pairs if isinstance(p, Array)
+            ]
         return beside(x, cotangents)

@@ -36,7 +36,9 @@ def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0) -> Function:
 
         def of_row(rows: list[Array]) -> tuple[list[Array], list[int | None]]:
             rest, pairs = iter(rows), zip(leaves, axes, strict=True)
-            args, kwargs = structure.fill(own if axis is None else next(rest) for own, axis in pairs)
+            args, kwargs = structure.fill(
+                own if axis is None else next(rest) for own, axis in pairs
+            )
             result = f(*args, **kwargs)
             return outputs.unpack(result), _each(out_axes, flatten(result)[1], "out_axes")
 
@@ -84,7 +86,9 @@ def jit(f: Function) -> Function:
         try:
             native = compiled(frame, exactly)
         except TypeError as error:
-            raise TypeError(f"jit: an argument is no array, so it has to be hashable: {error}") from None
+            raise TypeError(
+                f"jit: an argument is no array, so it has to be hashable: {error}"
+            ) from None
         results, outputs = native(arrays)
         return outputs.fill(results)
 

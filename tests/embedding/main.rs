@@ -1,4 +1,4 @@
-//! Control flow, raw operators, inlining and labels.
+//! Control flow, raw operators, inlining, labels and transforms.
 
 #![cfg(feature = "runtime")]
 
@@ -7,6 +7,7 @@ mod control;
 mod labels;
 mod raw;
 mod scopes;
+mod transforms;
 mod trees;
 
 use onnxarray::proto::{GraphProto, ModelProto};

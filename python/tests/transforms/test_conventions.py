@@ -110,7 +110,9 @@ USES = {
     "vjp": lambda lib: lib.vjp(layer, PARAMETERS, X)[1](X),
     "jacobian": lambda lib: lib.jacobian(lambda *a: (layer(*a), loss(*a)), (0, 1))(PARAMETERS, X),
     "hessian": lambda lib: lib.hessian(with_aux, has_aux=True)(PARAMETERS, X),
-    "stop_gradient": lambda lib: lib.grad(lambda x: (x * getattr(lib, "lax", lib).stop_gradient({1: x})[1]).sum())(X),
+    "stop_gradient": lambda lib: lib.grad(
+        lambda x: (x * getattr(lib, "lax", lib).stop_gradient({1: x})[1]).sum()
+    )(X),
     "custom_jvp": lambda lib: lib.grad(lambda x: custom_jvp(lib)(2, x, x * x))(1.5),
     "custom_jvp twice": lambda lib: lib.hessian(lambda x: custom_jvp(lib)(2, x, x).sum() ** 2)(X),
     "custom_jvp of rows": lambda lib: lib.jacobian(

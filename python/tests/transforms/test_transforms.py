@@ -38,7 +38,10 @@ def test_a_broadcast_that_only_the_run_sees(sizes):
     x, y = (RANDOM.normal(size=size) for size in sizes)
     found = exported(ox.grad(lambda x, y: ox.sum(x * y), (0, 1)), x, y)
     wide = np.broadcast_arrays(y, x)
-    assert_close(found, [w if len(own) != 1 else w.sum(keepdims=True) for own, w in zip((x, y), wide)])
+    assert_close(
+        found,
+        [w if len(own) != 1 else w.sum(keepdims=True) for own, w in zip((x, y), wide, strict=True)],
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
@@ -68,7 +71,7 @@ def test_while_loop_has_forward_mode_and_rows_of_their_own_length():
 
 def test_a_state_that_grows_has_forward_mode_and_rows():
     def powers(x):
-        extend = lambda row: ox.concat([row, row[-1:] * x])  # noqa: E731
+        extend = lambda row: ox.concat([row, row[-1:] * x])
         return ox.while_loop(lambda row: row.dynamic_size < 3, extend, x[None])
 
     found = exported(ox.vmap(lambda x: ox.jvp(powers, (x,), (1.0,))[1]), X)
@@ -82,7 +85,7 @@ def test_a_predicate_guards_each_row():
         return ox.cond(i < 3, lambda: table[i], lambda: ox.asarray(-1.0))
 
     def total(i):
-        add = lambda s: (s[0] + 1, s[1] + table[s[0]])  # noqa: E731
+        add = lambda s: (s[0] + 1, s[1] + table[s[0]])
         return ox.while_loop(lambda s: s[0] < 3, add, (i, 0.0))[1]
 
     def root(x):
@@ -90,7 +93,9 @@ def test_a_predicate_guards_each_row():
 
     for way in eager, exported:
         for rows in at, at[::2], at[1::2]:
-            assert_close(way(ox.vmap(item), rows), np.array([X[i] if i < 3 else -1.0 for i in rows]))
+            assert_close(
+                way(ox.vmap(item), rows), np.array([X[i] if i < 3 else -1.0 for i in rows])
+            )
             assert_close(way(ox.vmap(total), rows), np.array([X[i:].sum() for i in rows]))
         slope = way(ox.grad(lambda x: ox.sum(ox.vmap(root)(x))), np.array([-1.0, 4.0]))
         assert_close(slope, np.array([1, 0.25]))
@@ -200,7 +205,7 @@ def test_a_training_step_is_as_lean_as_one_by_hand():
 
     def derived(x, y, *p):
         value, slopes = ox.value_and_grad(loss)(p, x, y)
-        return value, [own - 0.1 * slope for own, slope in zip(p, slopes)]
+        return value, [own - 0.1 * slope for own, slope in zip(p, slopes, strict=True)]
 
     def by_hand(x, y, *p):
         h = ox.tanh(x @ p[0] + p[1])
@@ -208,14 +213,14 @@ def test_a_training_step_is_as_lean_as_one_by_hand():
         outer = error * (2 / ox.astype(error.dynamic_size, ox.float32))
         inner = (outer @ p[2].T) * (1 - h * h)
         slopes = x.T @ inner, ox.sum(inner, axis=0), h.T @ outer, ox.sum(outer, axis=0)
-        return ox.mean(error**2), [own - 0.1 * slope for own, slope in zip(p, slopes)]
+        return ox.mean(error**2), [own - 0.1 * slope for own, slope in zip(p, slopes, strict=True)]
 
     data = floats(5, 3), floats(5, 2), floats(3, 4), floats(4), floats(4, 2), floats(2)
     for rows in 5, "N":
         shapes = [(rows, 3), (rows, 2), *(own.shape for own in data[2:])]
         inputs = {f"x{i}": ox.argument(shape=own, dtype=ox.float32) for i, own in enumerate(shapes)}
         ours, theirs = (
-            ox.build(inputs, dict(zip("abcde", [value, *rest])), math="fast")
+            ox.build(inputs, dict(zip("abcde", [value, *rest], strict=True)), math="fast")
             for value, rest in (step(*inputs.values()) for step in (derived, by_hand))
         )
         assert len(operators(ours)) <= 1.2 * len(operators(theirs)), operators(ours)
@@ -333,7 +338,9 @@ def test_a_function_may_capture_nest_branch_and_pass_on():
     def program(wrap):
         def f(x, y):
             inner = wrap(lambda z: ox.cond(ox.sum(z) > 0, lambda: z * y, lambda: -z))
-            outer = wrap(lambda z, n: (inner(z) * n + ox.asarray(table)[ox.argmax(z)], z, ox.ones(2)))
+            outer = wrap(
+                lambda z, n: (inner(z) * n + ox.asarray(table)[ox.argmax(z)], z, ox.ones(2))
+            )
             last, _ = ox.scan(lambda s, item: (outer(s * item, 2)[0], None), x, x)
             return outer(x, 2), outer(last[None], 3), wrap(lambda a, b: a[a > 0] + b[0])(x, x)
 

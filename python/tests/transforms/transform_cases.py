@@ -1,11 +1,16 @@
 """Functions to differentiate and to map, each with operands at which it is smooth."""
 
+from functools import partial
+
 import numpy as np
 import onnxarray as ox
 from onnxarray import extra, fft, linalg, special
 
 RANDOM = np.random.default_rng(0)
 CASES = {}
+
+
+words = str.split
 
 
 def real(*shape):
@@ -39,8 +44,8 @@ def ints(*items):
     return ox.asarray(items, dtype=ox.int64)
 
 
-ANALYTIC = """acos asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2 negative positive
-    reciprocal sin sinh sqrt square tan tanh abs sign conj real round""".split()
+ANALYTIC = words("""acos asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2 negative positive
+    reciprocal sin sinh sqrt square tan tanh abs sign conj real round""")
 for name in ANALYTIC:
     case(name, getattr(ox, name), within(0.1, 0.4))
     # The formulas have special cases on the real axis.
@@ -52,11 +57,13 @@ case("complex acosh", ox.acosh, np.append(cx(3), 2))
 case("complex sin at 0", ox.sin, np.array([0j, 1j]))
 case("imag", ox.imag, cx(3))
 case("from parts", ox.complex, real(2, 3), real(3))
-for name in "add subtract multiply divide pow".split():
+for name in words("add subtract multiply divide pow"):
     case(f"complex {name}", getattr(ox, name), cx(2, 3), cx(3))
     case(f"complex and real {name}", getattr(ox, name), cx(2, 1), within(1, 2, 3))
-for name in """add subtract multiply divide atan2 copysign floor_divide hypot logaddexp maximum
-    minimum remainder""".split():
+for (
+    name
+) in words("""add subtract multiply divide atan2 copysign floor_divide hypot logaddexp maximum
+    minimum remainder"""):
     case(name, getattr(ox, name), real(2, 1, 3), real(2, 1))
 case("pow", ox.pow, within(0.5, 2), real(3))
 case("whole powers", lambda x: x**2 + x**3 + x**0 + x**-1 + x**1, real(4))
@@ -67,7 +74,7 @@ case("where", lambda x, y: ox.where(x > 0, x * x, y), real(2, 3), real(3))
 case("casts", lambda x: ox.astype(x, ox.complex128) * ox.astype(x * 5, ox.int32), real(4))
 case("a constant", lambda x: ox.ones(x.dynamic_shape) * x.dynamic_size, real(2, 3))
 
-for name in "sum mean prod max min var std".split():
+for name in words("sum mean prod max min var std"):
     f = getattr(ox, name)
     case(name, lambda x, f=f: (f(x), f(x, axis=1), f(x, axis=(0, 2), keepdims=True)), real(2, 3, 2))
 case("prod with zeros", lambda x: ox.prod(x, axis=1), np.array([[0, 2, 3.0], [0, 0, 3]]))
@@ -132,16 +139,16 @@ case("complex sort", ox.sort, cx(4))
 case("unique_values", lambda x: ox.sum(ox.unique_values(x) ** 2), real(4))
 case("with_shape", lambda x: x.with_shape(("rows", 3)) ** 2, real(2, 3))
 
-for name in "fft ifft hfft irfft fftn ifftn irfftn fftshift".split():
+for name in words("fft ifft hfft irfft fftn ifftn irfftn fftshift"):
     case(name, getattr(fft, name), cx(2, 3))
-for name in "rfft ihfft rfftn".split():
+for name in words("rfft ihfft rfftn"):
     case(name, getattr(fft, name), real(2, 5))
 case("resized fft", lambda x: (fft.fft(x, n=6, axis=0, norm="ortho"), fft.rfft(x, n=2)), real(4, 3))
 
-for name in "erf sigmoid softmax log_softmax logsumexp median nan_to_num cov".split():
+for name in words("erf sigmoid softmax log_softmax logsumexp median nan_to_num cov"):
     case(name, getattr(extra, name), real(2, 4))
 GAPS = np.array([[0, np.nan, 0, 0], [0, 0, 0, 0]])
-for name in "sum prod mean max min var std median cumsum cumprod".split():
+for name in words("sum prod mean max min var std median cumsum cumprod"):
     f = getattr(extra, f"nan{name}")
     case(f"nan{name}", lambda x, f=f: f(x + GAPS, axis=1), real(2, 4))
 case("quantile", lambda x, q: extra.quantile(x, q, axis=1), real(2, 5), np.array([0.1, 0.6]))
@@ -159,22 +166,22 @@ case("select", lambda x: extra.select([x > 0.5, x > 0], [x * x, -x], 1.0), real(
 case("bincount", lambda w: extra.bincount(ints(0, 2, 2), w), real(3))
 case("histogram", lambda w: extra.histogram(ox.asarray([0, 1, 1.5]), 2, weights=w)[0], real(3))
 case("scatter_add", lambda x, y: extra.scatter_add(x, ints(1, 1, 0), y), real(2, 2), real(3, 2))
-for name in "sum mean min max".split():
+for name in words("sum mean min max"):
     f = getattr(extra, f"segment_{name}")
     case(f"segment_{name}", lambda x, f=f: f(x, ints(1, 0, 1, 5), 2), real(4, 2))
 
-for name in "erfc erfinv ndtr log_ndtr log_expit".split():
+for name in words("erfc erfinv ndtr log_ndtr log_expit"):
     case(name, getattr(special, name), np.array([-0.9, 0, 0.5]))
-for name in "ndtri logit entr".split():
+for name in words("ndtri logit entr"):
     case(name, getattr(special, name), np.array([0.1, 0.25, 0.5, 0.9]))
 case("gammaln", special.gammaln, np.array([-2.5, -0.3, 0.01, 1, 2, 3.5, 9, 300]))
-for name in "xlogy xlog1py rel_entr".split():
+for name in words("xlogy xlog1py rel_entr"):
     case(name, getattr(special, name), within(0.5, 2), within(0.5, 2, 3))
 case("xlogy at 0", special.xlogy, np.zeros(2), within(0.5, 2, 2))
 for name in ["boxcox", "boxcox1p"]:
     case(name, getattr(special, name), within(0.5, 3, 2, 1), np.array([-1, 0, 0.01, 2]))
 for name in ["gammainc", "gammaincc"]:
-    case(name, lambda x, f=getattr(special, name): f(2.5, x), within(0.5, 6))
+    case(name, partial(getattr(special, name), 2.5), within(0.5, 6))
 case("betainc", lambda x: special.betainc(2.5, 1.5, x), within(0.1, 0.9))
 
 
@@ -204,7 +211,7 @@ def of_eigh(x):
 
 
 for kind, draw in [("real", real), ("complex", cx)]:
-    for name in "inv det slogdet eigvalsh eigvals eig svdvals".split():
+    for name in words("inv det slogdet eigvalsh eigvals eig svdvals"):
         case(f"{kind} {name}", getattr(linalg, name), draw(2, 3, 3))
     case(f"{kind} solve", linalg.solve, draw(2, 3, 3), draw(3, 2))
     case(f"{kind} eigh", of_eigh, draw(3, 3))
@@ -225,7 +232,9 @@ case("diagonals", lambda x: (linalg.trace(x), linalg.diagonal(x, offset=1)), rea
 for order in [1, 3, -1, np.inf]:
     case(f"vector_norm {order}", lambda x, order=order: linalg.vector_norm(x, ord=order), real(4))
 for order in ["fro", "nuc", 2, 1]:
-    case(f"matrix_norm {order}", lambda x, order=order: linalg.matrix_norm(x, ord=order), real(2, 3))
+    case(
+        f"matrix_norm {order}", lambda x, order=order: linalg.matrix_norm(x, ord=order), real(2, 3)
+    )
 
 
 def branch(x, y):

@@ -53,3 +53,21 @@ def assert_close(found, expected, tolerance=1e-9):
         np.testing.assert_allclose(
             np.asarray(own), np.asarray(wanted), rtol=tolerance, atol=tolerance, strict=True
         )
+
+
+def directions(arrays, seed):
+    random = np.random.default_rng(seed)
+
+    def draw(x):
+        imaginary = 1j * random.normal(size=x.shape) if np.iscomplexobj(x) else 0
+        return np.asarray(random.normal(size=x.shape) + imaginary)
+
+    return [draw(x) for x in arrays]
+
+
+def listed(f):
+    return lambda *x: flat(f(*x))
+
+
+def pulled(f, cotangents):
+    return lambda *x: ox.vjp(listed(f), *x)[1](cotangents)
