@@ -1,4 +1,4 @@
-//! Tests of categories that are made before a tree ensemble, as columns for it to compare.
+//! The columns that are computed before a tree ensemble, for its splits on categories.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,45 +8,80 @@ use ndarray::Array2;
 use crate::array::{Array, DType};
 use crate::dtypes::extensions::static_map;
 use crate::error::Result;
-use crate::functions::{arange, asarray, concat, floor_divide, minimum, multiply, reshape, scan};
+use crate::functions::{
+    arange, asarray, concat, floor, floor_divide, minimum, multiply, reshape, scan,
+};
 use crate::idx;
 
 /// A block of rows with all its columns stays in the processor's cache.
 const BLOCK_ITEMS: usize = 1 << 16;
 
-/// For each feature, its tests: the categories that go left, and whether NaN does.
-#[derive(Clone, Debug, Default)]
-pub(super) struct SetTests(BTreeMap<usize, IndexSet<(Vec<u32>, bool)>>);
+/// The form in which a branch reads its feature.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Column {
+    Plain,
+    /// Without its fraction, which ONNX Runtime drops for some sets and not for others.
+    Floor(usize),
+    /// The outcome of one of the feature's tests: 0 for left and 1 for right.
+    Test(usize),
+}
 
-impl SetTests {
-    /// The number of this test among those of its feature.
-    pub(super) fn add(&mut self, feature: usize, members: &[u32], nan_goes_left: bool) -> usize {
+/// The columns that go before the rows' own: the tests, and then the floors.
+#[derive(Clone, Debug, Default)]
+pub(super) struct SetColumns {
+    /// For each feature, its tests: the categories that go left, and whether NaN does.
+    tests: BTreeMap<usize, IndexSet<(Vec<u32>, bool)>>,
+    floors: IndexSet<usize>,
+}
+
+impl SetColumns {
+    pub(super) fn test(&mut self, feature: usize, members: &[u32], nan_goes_left: bool) -> Column {
         let mut members = members.to_vec();
         members.sort_unstable();
-        self.0.entry(feature).or_default().insert_full((members, nan_goes_left)).0
+        Column::Test(self.tests.entry(feature).or_default().insert_full((members, nan_goes_left)).0)
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.before(usize::MAX)
+    pub(super) fn floor(&mut self, feature: usize) -> Column {
+        Column::Floor(self.floors.insert_full(feature).0)
     }
 
-    /// The column of a feature's first test.
-    pub(super) fn before(&self, feature: usize) -> usize {
-        self.0.range(..feature).map(|(_, tests)| tests.len()).sum()
+    /// Where these forms of features are, in what [`applied`](Self::applied) hands on.
+    pub(super) fn positions(&self, columns: &[(usize, Column)]) -> Vec<i64> {
+        let tests = self.tests_before(usize::MAX);
+        let position = |&(feature, column): &(usize, Column)| match column {
+            Column::Test(number) => self.tests_before(feature) + number,
+            Column::Floor(number) => tests + number,
+            Column::Plain => tests + self.floors.len() + feature,
+        };
+        columns.iter().map(|each| position(each) as i64).collect()
     }
 
-    /// `function` of the rows, with a column before them for each test: 0 for left and 1 for right.
+    fn tests_before(&self, feature: usize) -> usize {
+        self.tests.range(..feature).map(|(_, tests)| tests.len()).sum()
+    }
+
+    /// `function` of the rows with these columns.
     pub(super) fn applied(
         &self,
         x: &Array,
         function: impl FnOnce(&Array) -> Result<Array>,
     ) -> Result<Array> {
-        if self.0.is_empty() {
-            return function(x);
+        let widened = |rows: &Array| {
+            let mut parts = Vec::new();
+            if !self.tests.is_empty() {
+                parts.push(self.sides(rows)?.cast(&x.dtype())?);
+            }
+            if !self.floors.is_empty() {
+                let features = Vec::from_iter(self.floors.iter().map(|&each| each as i64));
+                parts.push(floor(&rows.gather(&asarray(features)?, 1)?)?);
+            }
+            parts.push(rows.clone());
+            function(&concat(&parts, 1)?)
+        };
+        match BLOCK_ITEMS.checked_div(self.tests_before(usize::MAX)) {
+            Some(most) => in_blocks(x, most.max(8) as i64, widened),
+            None => widened(x),
         }
-        in_blocks(x, (BLOCK_ITEMS / self.len()).max(8) as i64, |block| {
-            function(&concat(&[self.sides(block)?.cast(&x.dtype())?, block.clone()], 1)?)
-        })
     }
 
     fn sides(&self, x: &Array) -> Result<Array> {
@@ -62,13 +97,13 @@ impl SetTests {
                     None => true,
                 }
             });
-            let (count, column) = (keys.len() as i64, x.get(idx![.., feature as i64])?);
+            let (count, column) = (keys.len() as i64, floor(&x.get(idx![.., feature as i64])?)?);
             let numbers = asarray(Vec::from_iter(0..count))?;
             let rows =
                 static_map(&column.cast(&DType::FLOAT64)?, &asarray(keys)?, &numbers, count)?;
             asarray(goes_right)?.gather(&rows, 0)
         };
-        concat(&self.0.iter().map(of_feature).collect::<Result<Vec<_>>>()?, 1)
+        concat(&self.tests.iter().map(of_feature).collect::<Result<Vec<_>>>()?, 1)
     }
 }
 

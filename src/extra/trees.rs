@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::tree_sets::SetTests;
+use super::tree_sets::{Column, SetColumns};
 use crate::array::{Array, DType, call};
 use crate::error::{Result, ensure};
 use crate::functions::{Operator, asarray};
@@ -13,7 +13,7 @@ use crate::functions::{Operator, asarray};
 pub enum Split {
     /// Those up to a threshold, and the threshold itself.
     AtMost(f64),
-    /// Those equal to one of some categories.
+    /// Those whose floor is one of some categories.
     OneOf(Vec<u32>),
 }
 
@@ -56,7 +56,7 @@ pub enum TreeNode {
 #[derive(Clone, Debug)]
 pub struct TreeEnsemble {
     operator: Operator,
-    tests: SetTests,
+    sets: SetColumns,
     dtype: DType,
     last_feature: usize,
     targets: usize,
@@ -91,15 +91,17 @@ impl TreeEnsemble {
             let added = tables.add_tree(tree.as_ref(), targets);
             added.map_err(|error| error.context(format_args!("tree {index}")))?;
         }
-        if tables.roots.is_empty() {
+        // If all branches are sets, ONNX Runtime 1.22 reads each as it reads the tree's root,
+        // though it has made bit masks of only some. And the operator needs a tree.
+        if !tables.modes.contains(&AT_MOST) {
             tables.add_root(Part::Leaf(0.0), 0);
         }
         if dtype == DType::FLOAT32 {
             tables.round_to_float32()?;
         }
-        let last_feature = tables.features.iter().map(|pair| pair.0).max().unwrap_or(0);
-        let (tests, operator) = (tables.tests.clone(), tables.operator(targets, &dtype)?);
-        Ok(Self { operator, tests, dtype, last_feature, targets })
+        let last_feature = tables.columns.iter().map(|pair| pair.0).max().unwrap_or(0);
+        let (sets, operator) = (tables.sets.clone(), tables.operator(targets, &dtype)?);
+        Ok(Self { operator, sets, dtype, last_feature, targets })
     }
 
     /// The sums for each row of a matrix, with a column for each target.
@@ -113,7 +115,7 @@ impl TreeEnsemble {
             let last = self.last_feature;
             let has_features = x.shape()[1].known().is_none_or(|count| last < count);
             ensure!(has_features, Shape, "the trees read column {last}");
-            self.tests.applied(&x.cast(&self.dtype)?, |rows| {
+            self.sets.applied(&x.cast(&self.dtype)?, |rows| {
                 let shape = vec![rows.shape()[0].clone(), self.targets.into()];
                 let operator = self.operator.clone().output(shape, self.dtype.clone());
                 Ok(operator.apply([rows])?.remove(0))
@@ -137,9 +139,9 @@ enum Part {
 #[derive(Default)]
 struct Tables {
     roots: Vec<i64>,
-    /// A branch's feature, and which of its `tests` it reads in place of that.
-    features: Vec<(usize, Option<usize>)>,
-    tests: SetTests,
+    /// A branch's feature, and the form in which it reads that.
+    columns: Vec<(usize, Column)>,
+    sets: SetColumns,
     /// How many nodes ONNX Runtime 1.22 makes of each branch and all below it.
     sizes: Vec<usize>,
     modes: Vec<u8>,
@@ -206,7 +208,7 @@ impl Tables {
         mut sides: [Part; 2],
         target: usize,
     ) -> Part {
-        let (mut test, mut copies) = (None, 1);
+        let (mut column, mut copies) = (Column::Plain, 1);
         let (mode, threshold) = match split {
             Split::AtMost(threshold) => (AT_MOST, *threshold),
             Split::OneOf(members) if members.is_empty() => (AT_MOST, f64::NAN),
@@ -214,15 +216,15 @@ impl Tables {
                 if matches!(sides[0], Part::Branch(_))
                     && (members.len() - 1) * self.size(sides[0]) > MOST_COPIED =>
             {
-                test = Some(self.tests.add(feature, members, nan_goes_left));
+                column = self.sets.test(feature, members, nan_goes_left);
                 (AT_MOST, 0.5)
             }
             Split::OneOf(members) => {
-                copies = members.len();
+                (column, copies) = (self.sets.floor(feature), members.len());
                 // ONNX Runtime merges successive sets of a feature if they lead to equal leaves,
                 // and forgets where the later one sends NaN. A branch between them prevents that.
                 if let Part::Branch(next) = sides[1]
-                    && (self.modes[next], self.features[next]) == (ONE_OF, (feature, None))
+                    && self.columns[next] == (feature, column)
                     && self.nan_goes_left[next]
                 {
                     let onward = [Part::Leaf(0.0), sides[1]];
@@ -243,7 +245,7 @@ impl Tables {
                 }
             });
         }
-        self.features.push((feature, test));
+        self.columns.push((feature, column));
         self.sizes.push(copies * (1 + self.size(sides[0])) + self.size(sides[1]));
         self.modes.push(mode);
         self.thresholds.push(threshold);
@@ -275,11 +277,7 @@ impl Tables {
             true => asarray(Vec::from_iter(values.into_iter().map(|value| value as f32))),
             false => asarray(values),
         };
-        let count = self.tests.len();
-        let column = |&(feature, test): &(usize, Option<usize>)| {
-            test.map_or(count + feature, |test| self.tests.before(feature) + test) as i64
-        };
-        let columns = Vec::from_iter(self.features.iter().map(column));
+        let columns = self.sets.positions(&self.columns);
         let ([left, right], [left_is_leaf, right_is_leaf]) = (self.children, self.is_leaf);
         let operator = Operator::new("TreeEnsemble")
             .domain("ai.onnx.ml")

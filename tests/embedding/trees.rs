@@ -36,6 +36,17 @@ fn rows_reach_their_leaves() -> Result<()> {
     Ok(())
 }
 
+/// The runtime makes a bit mask of the categories from 1 to 32, and compares with the others.
+#[test]
+fn small_and_large_categories_are_alike_in_trees_of_sets_alone() -> Result<()> {
+    let tree = vec![branch(Split::OneOf(vec![0, 2, 3, 70]), false, [1, 2]), leaf(1.0), leaf(2.0)];
+    let ensemble = TreeEnsemble::new([tree], 1)?;
+    let rows = asarray([[0.0], [0.5], [2.0], [3.5], [70.5], [-0.5], [1.0], [f64::NAN]])?;
+    let sums = asarray([[1.0], [1.0], [1.0], [1.0], [1.0], [2.0], [2.0], [2.0]])?;
+    check(|x| Ok(vec![ensemble.apply(&x[0])?]), &[rows], &[sums]);
+    Ok(())
+}
+
 #[test]
 fn malformed_trees_are_refused() {
     let cycle = vec![branch(Split::AtMost(0.0), false, [0, 1]), leaf(1.0)];
@@ -53,7 +64,7 @@ fn large_sets_may_be_nested_deeply() -> Result<()> {
     };
     let tree = Vec::from_iter((0..9).flat_map(level).chain([leaf(9.0)]));
     let ensemble = TreeEnsemble::new([tree], 1)?;
-    let rows = asarray([[-0.0], [80.0], [359.0], [360.0], [400.0], [0.5], [f64::NAN]])?;
+    let rows = asarray([[-0.0], [80.0], [359.5], [360.0], [400.0], [-0.5], [f64::NAN]])?;
     let sums = asarray([[9.0], [8.0], [2.0], [1.0], [0.0], [0.0], [3.0]])?;
     check(|x| Ok(vec![ensemble.apply(&x[0])?]), &[rows], &[sums]);
     Ok(())
