@@ -1,6 +1,7 @@
 """The columns of pandas' and Polars' frames."""
 
 import sys
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from ._creation import asarray
@@ -29,11 +30,19 @@ def is_series(data: object) -> bool:
     return _is_instance(data, "Series")
 
 
-def columns_of(frame: Any) -> dict[str, Any]:
+def as_frame(data: Any) -> Any:
+    """A series as a frame. One without a name is `X`."""
+    return data.to_frame(data.name or "X") if is_series(data) else data
+
+
+def columns_of(frame: Any, is_wanted: Callable[[str], bool] = lambda _: True) -> dict[str, Any]:
     """Each series by its name. pandas' names that are not text are written as text."""
-    columns = {str(name): frame[name] for name in frame.columns}
-    if len(columns) < len(frame.columns):
-        raise ValueError(f"the frame has two columns of one name: {list(frame.columns)}")
+    columns = {}
+    for name in frame.columns:
+        if str(name) in columns:
+            raise ValueError(f"the frame has two columns named {str(name)!r}")
+        if is_wanted(str(name)):
+            columns[str(name)] = frame[name]
     return columns
 
 
@@ -41,6 +50,7 @@ def read(series: Any) -> Array:
     """The items of a series, which are nullable if any is missing. NaN is not missing to Polars."""
     if hasattr(series, "iloc"):
         return asarray(series)
+    series = series.cast(float) if series.dtype.is_decimal() else series
     if series.dtype.is_numeric() or series.dtype.to_python() is bool:
         x = asarray(series.fill_null(strategy="zero").to_numpy())
         return with_nulls(x, asarray(series.is_null().to_numpy())) if series.has_nulls() else x
@@ -51,5 +61,4 @@ def is_blank(series: Any) -> bool:
     """Whether no item is present."""
     if not hasattr(series, "iloc"):
         return bool(series.null_count() == len(series))
-    # The first item spares most columns a pass.
-    return bool(series.iloc[:1].isna().all() and series.isna().all())
+    return bool(series.isna().all())

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import decomposition, naive_bayes, neural_network, svm
+from sklearn import decomposition, naive_bayes, neural_network, random_projection, svm
 from sklearn.linear_model._base import LinearClassifierMixin, LinearModel
 from sklearn.linear_model._glm.glm import _GeneralizedLinearRegressor
 from sklearn.linear_model._stochastic_gradient import BaseSGD
@@ -21,6 +21,7 @@ _WEIGHTS = {
     **dict.fromkeys((naive_bayes.MultinomialNB, naive_bayes.ComplementNB), "feature_log_prob_"),
     **dict.fromkeys((neural_network.MLPClassifier, neural_network.MLPRegressor), "coefs_"),
     decomposition.TruncatedSVD: "components_",
+    random_projection.GaussianRandomProjection: "components_",
 }
 
 

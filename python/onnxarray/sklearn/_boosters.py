@@ -14,7 +14,7 @@ from onnxarray.extra import sigmoid, softmax
 from ._encoders import positions
 from ._methods import Function, both, floats, greatest, label, squeezed
 from ._registry import adapts, package, refuse, register
-from ._tables import Column, Frame, Sparse, dense, required
+from ._tables import Column, Frame, Sparse, as_float, dense, required
 from ._trees import Summed, Tree, bits, rounded
 from ._twin import once
 
@@ -79,9 +79,13 @@ def _with_codes(estimator: Any, X: Frame | Sparse) -> tuple[Any, Any]:
         is_absent = codes == len(known)
         if read is _read_xgboost:
             # It raises for some unknown categories, and takes the others for a known one.
-            codes = required(codes, is_absent & ~column.is_missing)
+            codes = required(
+                codes, is_absent & ~column.is_missing, f"unknown category in column {X.columns[at]}"
+            )
         parts[at] = Column(ox.where(is_absent, np.nan, codes.astype(ox.float64)))
-    return estimator, dense(Frame(X.columns, parts))
+    x = dense(Frame(X.columns, parts) if categorical else X)
+    # LightGBM rounds an array of integers to float32, but not a frame of them.
+    return estimator, as_float(x)
 
 
 class _Model(NamedTuple):
@@ -96,11 +100,6 @@ class _Model(NamedTuple):
 def _changed(x: Any, is_affected: NDArray[Any], function: Function) -> Any:
     """With `function` applied to some columns."""
     return ox.where(ox.asarray(is_affected), function(x), x) if is_affected.any() else x
-
-
-def _categorical(trees: list[Tree]) -> list[int]:
-    """The columns of categories, whose fractions both libraries drop."""
-    return list({tree.feature[at] for tree in trees for at in tree.categories})
 
 
 def _identity(scores: Any) -> Any:
@@ -123,12 +122,14 @@ def _read_lightgbm(estimator: Any) -> _Model:
     trees = [_lightgbm_tree(fields, at % targets, missing) for at, fields in enumerate(saved)]
     if missing[_ZERO] & missing[_NAN]:
         refuse(estimator, "zero_as_missing in only some trees")
-    total, categorical = Summed(trees, targets), _categorical(trees)
+    total = Summed(trees, targets)
+    categorical = [tree.feature[at] for tree in trees for at in tree.categories]
 
     def prepare(x: Any, columns: NDArray[Any]) -> Any:
         x = floats(x if ox.isdtype(x.dtype, "real floating") else rounded(x))
         has_zero_for_gaps = np.isin(columns, list(missing[_ZERO]))
         x = _changed(x, has_zero_for_gaps, lambda x: ox.where(abs(x) <= _TINY, np.nan, x))
+        # It rounds a category towards zero, and the ensemble downwards.
         return _changed(x, np.isin(columns, categorical), ox.trunc)
 
     def scores(x: Any) -> Any:
@@ -248,18 +249,16 @@ def _read_xgboost(estimator: Any) -> _Model:
     start = Tree(*np.array([[0], [0], [0], [-1], [-1]]), np.resize(baseline, (1, targets)))  # type: ignore[call-arg]
     total = Summed([start, *trees], targets, ox.float32)
 
-    categorical = _categorical(trees)
-
     def scores(X: Any) -> Any:
         # What a sparse matrix leaves out is missing.
         marks = {0.0} if isinstance(X, Sparse) else set()
         marks |= set() if missing is None or np.isnan(missing) else {float(missing)}
 
-        def prepare(x: Any, columns: NDArray[Any]) -> Any:
+        def prepare(x: Any, _: object) -> Any:
             x = rounded(x)
             for mark in sorted(marks):
                 x = ox.where(x == mark, np.nan, x)
-            return _changed(x, np.isin(columns, categorical), ox.floor)
+            return x
 
         return squeezed(total(X, prepare))
 

@@ -5,26 +5,54 @@ from typing import Any
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
-from sklearn.feature_selection import SelectorMixin
+from sklearn.feature_selection import RFE, SelectorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import RANSACRegressor
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.semi_supervised import SelfTrainingClassifier
+from sklearn.utils._set_output import _auto_wrap_is_configured, _get_output_config
 
 import onnxarray as ox
 
 from ._registry import METHODS, UnsupportedError, register, takes_tables
 from ._tables import Frame, Sparse, dense, height_of, hstack, sparse_hstack
-from ._twin import call, culprit, on_frame_or_array, once, ordinary_code
+from ._twin import call, culprit, on_table_or_array, once, ordinary_code
 
+# These hand each method on to the estimator in an attribute.
+_WRAPPERS = {
+    BaseSearchCV: "best_estimator_",
+    FrozenEstimator: "estimator",
+    RANSACRegressor: "estimator_",
+    SelfTrainingClassifier: "estimator_",
+}
 takes_tables(
-    BaseSearchCV, Pipeline, ColumnTransformer, FeatureUnion, FunctionTransformer, SelectorMixin
+    *_WRAPPERS, Pipeline, ColumnTransformer, FeatureUnion, FunctionTransformer, SelectorMixin
 )
+
+
+def _gives_frames(step: Any) -> bool:
+    """Whether `set_output`, or the configuration, has it name its columns for the next step."""
+    return _auto_wrap_is_configured(step) and _get_output_config("transform", step)["dense"] in (
+        "pandas",
+        "polars",
+    )
+
+
+@once
+def _names_out(step: Any) -> list[str]:
+    with ordinary_code():
+        return list(map(str, step.get_feature_names_out()))
 
 
 def _step(name: str, step: Any, method: str, X: Any) -> Any:
     """Like `call`, with the step's name in an error."""
     try:
-        return call(step, method, X)
+        result = call(step, method, X)
+        if method == "transform" and _gives_frames(step) and not isinstance(result, Sparse):
+            return Frame.of(result, _names_out(step))
+        return result
     except Exception as error:
         cause = UnsupportedError.of(error, culprit(error, step))
         raise UnsupportedError(f"{cause} (in step {name!r})") from error
@@ -36,12 +64,19 @@ def _pipeline(method: str, pipeline: Any, X: Any) -> Any:
     return X
 
 
-def _best(method: str, search: Any, X: Any) -> Any:
-    return call(search.best_estimator_, method, X)
+def _delegated(method: str, attribute: str, outer: Any, X: Any) -> Any:
+    return call(getattr(outer, attribute), method, X)
 
 
+def _after_selection(method: str, selector: Any, X: Any) -> Any:
+    return call(selector.estimator_, method, call(selector, "transform", X))
+
+
+for _method in ("predict", "predict_proba", "predict_log_proba", "decision_function"):
+    register(RFE, _method)(partial(_after_selection, _method))
 for _method in METHODS:
-    register(BaseSearchCV, _method)(partial(_best, _method))
+    for _kind, _attribute in _WRAPPERS.items():
+        register(_kind, _method)(partial(_delegated, _method, _attribute))
     register(Pipeline, _method)(partial(_pipeline, _method))
 
 
@@ -64,7 +99,7 @@ def _by_columns(transformer: Any, X: Any) -> Any:
     for name, step, selection, weight in steps:
         positions = transformer._transformer_to_input_indices[name]
         if isinstance(X, Frame):
-            chosen = X.take(positions) if names is None else X[list(names[positions])]
+            chosen = X.take(positions) if names is None else X.select(names[positions])
             chosen = chosen.parts[0].values if np.isscalar(selection) else chosen
         else:
             chosen = ox.take(dense(X), ox.asarray(positions), axis=1)
@@ -72,7 +107,9 @@ def _by_columns(transformer: Any, X: Any) -> Any:
         parts.append(_weighted(_step(name, step, "transform", chosen), weight))
     if not parts:
         return ox.zeros((height_of(X), 0))
-    return sparse_hstack(parts) if transformer.sparse_output_ else hstack(parts)
+    if transformer.sparse_output_:
+        return sparse_hstack(parts)
+    return hstack(parts, keeps_dtypes=_gives_frames(transformer))
 
 
 @register(FeatureUnion, "transform")
@@ -91,7 +128,7 @@ def _function(transformer: Any, X: Any) -> Any:
     if transformer.func is None:
         return X
     function = partial(transformer.func, **transformer.kw_args or {})
-    return function(X) if transformer.validate else on_frame_or_array(function, transformer, X)
+    return function(X) if transformer.validate else on_table_or_array(function, transformer, X)
 
 
 @register(FunctionTransformer, "inverse_transform")

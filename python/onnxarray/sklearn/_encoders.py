@@ -21,7 +21,9 @@ takes_tables(*_ENCODERS)
 
 
 def is_same_gap(one: object, other: object) -> bool:
-    return one is other or bool(is_scalar_nan(one) and is_scalar_nan(other))
+    if isinstance(one, str | Real) and isinstance(other, str | Real):
+        return bool(one == other or (is_scalar_nan(one) and is_scalar_nan(other)))
+    return one is other
 
 
 def _is_number(item: object) -> bool:
@@ -30,11 +32,13 @@ def _is_number(item: object) -> bool:
 
 def positions(encoder: Any, column: Column, categories: NDArray[Any]) -> ox.Array:
     """Where each item is among the categories. One that is not comes after them all."""
+    if not column.is_text and not column.is_number:
+        refuse(encoder, f"categories of {column.values.dtype}")
     x, unknown = get_data(column.values), len(categories)
     known: dict[Any, int]
     if column.is_text:
         known = {each: at for at, each in enumerate(categories.tolist()) if isinstance(each, str)}
-    elif ox.isdtype(x.dtype, ("bool", "integral", "real floating")):
+    else:
         is_whole = not ox.isdtype(x.dtype, "real floating") and categories.dtype.kind != "f"
         x = ox.astype(x, ox.int64) if is_whole else ox.astype(x, ox.float64) + 0.0  # No -0.0.
         known = {
@@ -42,11 +46,9 @@ def positions(encoder: Any, column: Column, categories: NDArray[Any]) -> ox.Arra
             for at, each in enumerate(categories.tolist())
             if _is_number(each) and (each % 1 == 0 or not is_whole)
         }
-    else:
-        refuse(encoder, f"categories of {x.dtype}")
     found = static_map(x, {key: at for key, at in known.items() if not is_scalar_nan(key)}, unknown)
     gaps = (at for at, each in enumerate(categories) if is_same_gap(each, column.gap))
-    return ox.where(column.is_missing, next(gaps, unknown), found)
+    return ox.where(column.is_missing, next(gaps, unknown), found) if column.may_miss else found
 
 
 @once
@@ -65,11 +67,14 @@ def _table(encoder: Any) -> Any:
 
 
 def _rows_of_table(encoder: Any, X: Any) -> list[ox.Array]:
-    rows = []
-    for column, categories in zip(Frame.of(X).parts, encoder.categories_, strict=True):
+    frame, rows = Frame.of(X, getattr(encoder, "feature_names_in_", None)), []
+    for name, column, categories in zip(
+        frame.columns, frame.parts, encoder.categories_, strict=True
+    ):
         at = positions(encoder, column, categories)
         is_strict = getattr(encoder, "handle_unknown", None) == "error"
-        rows.append(required(at, at == len(categories)) if is_strict else at)
+        fault = f"unknown category in column {name}"
+        rows.append(required(at, at == len(categories), fault) if is_strict else at)
     return rows
 
 
@@ -105,7 +110,7 @@ def _one_hot(encoder: Any, X: Any) -> Any:
 @register(preprocessing.LabelEncoder, "transform")
 def _label_positions(encoder: Any, y: ox.Array) -> ox.Array:
     at = positions(encoder, Column(y), encoder.classes_)
-    return required(at, at == len(encoder.classes_))
+    return required(at, at == len(encoder.classes_), "unknown label")
 
 
 @register(preprocessing.LabelBinarizer, "transform")

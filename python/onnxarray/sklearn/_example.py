@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 import onnxarray as ox
 from onnxarray.extensions import fill_null, get_mask
 
-from .._frames import columns_of, is_frame, read
+from .._frames import as_frame, columns_of, is_frame, read
 from .._native.dtypes import to_non_nullable_dtype
 from ._tables import Column, Frame
 from ._twin import nested
@@ -27,7 +27,7 @@ class Example:
         if not len(data):
             raise ValueError("the frame has no rows to check the model on")
         self.is_series = not is_frame(data)
-        frame = data.to_frame(data.name or "X") if self.is_series else data
+        frame = as_frame(data)
         frame, self.lacking = (frame, []) if self.is_series else _as_fitted(estimator, frame)
         usual_gap = None if any(map(_knows_none, nested(estimator))) else np.nan
         count = min(len(frame), _MOST_ROWS)
@@ -35,15 +35,18 @@ class Example:
         self.inputs: dict[str, ox.Array] = {}
         self.columns: list[Column] = []
         self.values: list[NDArray[Any]] = []
+        self.unread: list[str] = []
         checked = columns_of(self.tables[0])
         for name, series in columns_of(frame).items():
-            with suppress(TypeError):  # A step that uses such a column says so.
+            try:
                 x = _as_input(checked[name], _may_miss(series))
-                self.values.append(x.unwrap_numpy())
-                self.inputs[name] = ox.argument(shape=("N",), dtype=x.dtype)
-                self.columns.append(
-                    Column(self.inputs[name], _gap(series, usual_gap), _categories(series))
-                )
+            except (TypeError, ValueError):  # It matters only if a step uses the column.
+                self.unread.append(name)
+                continue
+            self.values.append(x.unwrap_numpy())
+            self.inputs[name] = ox.argument(shape=("N",), dtype=x.dtype)
+            gap = _gap(series, usual_gap)
+            self.columns.append(Column(self.inputs[name], gap, _categories(series)))
         self.arguments = [ox.argument(shape=("N",), dtype=ox.int64), *self.inputs.values()]
         self.sample = self._batch(np.arange(min(count, _BATCH)))
 
@@ -65,7 +68,9 @@ class Example:
         for start in range(_BATCH, count, _BATCH):
             yield self._batch(np.arange(start, min(start + _BATCH, count)))
         texts = [at for at, each in enumerate(self.columns) if each.is_text]
-        floats = [at for at, each in enumerate(self.values) if each.dtype.kind == "f"]
+        # Beside integers, pandas casts a gap among categorical ones to some integer.
+        plain = (at for at, each in enumerate(self.columns) if each.categories is None)
+        floats = [at for at in plain if self.values[at].dtype.kind == "f"]
         # A column that refuses the change must not hide all the others.
         for chosen, text in ((floats, None), (texts, None), (texts, _UNSEEN)):
             for group in filter(None, (chosen[start::4] for start in range(4))):
@@ -82,7 +87,8 @@ class Example:
             if text is not None:
                 values[at] = values[at].astype(object)
             values[at][is_changed] = text or (np.ma.masked if column.is_text else np.nan)
-            name, series = list(self.inputs)[at], columns_of(table)[list(self.inputs)[at]]
+            name = list(self.inputs)[at]
+            series = columns_of(table, name.__eq__)[name]
             if hasattr(table, "iloc"):
                 table.loc[is_changed, series.name] = text or column.gap
             elif column.categories is None or text is None:

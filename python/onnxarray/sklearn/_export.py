@@ -101,6 +101,8 @@ def export(
 def _hint(estimator: Any, example: Example | None, error: Exception) -> str:
     if example and example.lacking:
         return f"; the frame lacks {example.lacking}"
+    if example and example.unread and isinstance(error, TypeError):
+        return f"; no input can hold the columns {example.unread}"
     step = next((each for each in nested(estimator) if hasattr(each, "_fit_X")), None)
     if step is None or isinstance(error, TypeError) or not getattr(step, "n_neighbors", None):
         return ""
@@ -159,9 +161,7 @@ def _dispatching() -> Iterator[None]:
         os.environ["SCIPY_ARRAY_API"] = "1"
         matched = match_numpy_types(True)
         try:
-            with config_context(
-                array_api_dispatch=True, assume_finite=True, transform_output="default"
-            ):
+            with config_context(array_api_dispatch=True, assume_finite=True):
                 yield
         finally:
             match_numpy_types(matched)

@@ -1,6 +1,7 @@
 """Converters for the imputers."""
 
 import sys
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,27 @@ from ._twin import call
 takes_tables(SimpleImputer, MissingIndicator)
 
 
+def _marks_gaps(imputer: Any, column: Column) -> bool:
+    """Whether its `missing_values` is what the column has for a null or a NaN."""
+    marker = imputer.missing_values
+    if marker is getattr(sys.modules.get("pandas"), "NA", ...):
+        return not isinstance(column.gap, str)
+    return is_same_gap(marker, column.gap)
+
+
+def _marks_items(imputer: Any, column: Column) -> bool:
+    """Whether its `missing_values` is an item that the column may hold."""
+    marker = imputer.missing_values
+    return isinstance(marker, str if column.is_text else Real) and not is_scalar_nan(marker)
+
+
 def _is_missing(imputer: Any, column: Column) -> ox.Array:
-    """Which items are the imputer's `missing_values`."""
-    marker, x = imputer.missing_values, get_data(column.values)
-    if marker is getattr(sys.modules.get("pandas"), "NA", ...) or is_same_gap(marker, column.gap):
+    x = get_data(column.values)
+    if _marks_gaps(imputer, column):
         return column.is_missing
-    if marker is None or is_scalar_nan(marker) or isinstance(marker, str) != column.is_text:
-        return ox.zeros_like(x, dtype=ox.bool)
-    return ox.logical_and(x == marker, ~column.is_missing)
+    if _marks_items(imputer, column):
+        return ox.logical_and(x == imputer.missing_values, ~column.is_missing)
+    return ox.zeros_like(x, dtype=ox.bool)
 
 
 def _columns(X: ox.Array, chosen: Any) -> ox.Array:
@@ -65,11 +79,17 @@ def _simple(imputer: Any, X: Any) -> Any:
 
 
 def _filled(imputer: Any, column: Column, is_missing: ox.Array, value: Any) -> Column:
-    if isinstance(value, str) != column.is_text:
-        refuse(imputer, f"fill_value={value!r} for a column of {column.values.dtype}")
+    if not column.is_text and not column.is_number:
+        refuse(imputer, f"a column of {column.values.dtype}")
+    if value is None or isinstance(value, str) != column.is_text:
+        if _marks_gaps(imputer, column):
+            return Column(column.values, value)
+        if _marks_items(imputer, column):
+            refuse(imputer, f"fill_value={value!r} for a column of {column.values.dtype}")
+        return Column(column.values, column.gap)
     filled = ox.where(is_missing, value, get_data(column.values))
-    if (null := get_mask(column.values)) is not None:
-        filled = make_nullable(filled, null & ~is_missing)
+    if (null := get_mask(column.values)) is not None and not _marks_gaps(imputer, column):
+        filled = make_nullable(filled, null)
     return Column(filled, column.gap)
 
 

@@ -13,28 +13,31 @@ from sklearn.kernel_ridge import KernelRidge
 import onnxarray as ox
 from onnxarray.extra import erf, sigmoid
 
-from ._distances import distances, in_blocks, kernel
+from ._blocks import in_blocks
+from ._distances import as_points, distances, kernel, product_width
 from ._meta import duel_scores, duel_votes
-from ._methods import both, fitted_array, floats, label, pick, product, squeezed
+from ._methods import both, fitted_array, float_dtype, floats, label, pick, product, squeezed
 from ._registry import refuse, register, takes_tables
 from ._twin import once
 
 _CLASSIFIERS = (svm.SVC, svm.NuSVC)
-takes_tables(*_CLASSIFIERS, svm.SVR, svm.NuSVR, svm.OneClassSVM)
+takes_tables(*_CLASSIFIERS, svm.SVR, svm.NuSVR, svm.OneClassSVM, KernelRidge)
 
 
 def _expansion(estimator: Any, x: Any, points: Any, weights: Any, gamma: float | None) -> Any:
     """The weighted sums of the kernel at some points."""
-    points = fitted_array(points).astype(np.float64)
+    points = as_points(points)
     if estimator.kernel == "linear":
         return product(x, points.T @ weights)
-    return in_blocks(lambda rows: kernel(estimator, rows, points, gamma) @ weights, x, len(points))
+    return in_blocks(
+        lambda rows: kernel(estimator, rows, points, gamma) @ weights, x, product_width(points)
+    )
 
 
 @register(KernelRidge, "predict")
 def _ridge(ridge: Any, x: Any) -> Any:
     result = _expansion(ridge, x, ridge.X_fit_, ridge.dual_coef_, ridge.gamma)
-    return ox.astype(result, floats(x, ridge.X_fit_, ridge.dual_coef_).dtype)
+    return ox.astype(result, float_dtype(x, ridge.X_fit_, ridge.dual_coef_))
 
 
 @once
@@ -165,7 +168,7 @@ def _to_training_rows(process: Any, x: Any) -> Any:
 
 def _posterior_mean(process: Any, x: Any, weights: NDArray[Any]) -> Any:
     width = np.size(process.X_train_)
-    return in_blocks(lambda rows: _to_training_rows(process, rows) @ weights, x, width)
+    return in_blocks(lambda rows: _to_training_rows(process, rows) @ weights, floats(x), width)
 
 
 @register(GaussianProcessRegressor, "predict")
@@ -197,4 +200,4 @@ def _expected_sigmoid(process: Any, x: Any) -> Any:
         means = erf(mean * slopes / ox.sqrt(1 + 2 * variance * slopes**2))
         return (means @ weights + weights.sum()) / 2
 
-    return both(in_blocks(second, x, np.size(process.X_train_)))
+    return both(in_blocks(second, floats(x), np.size(process.X_train_)))

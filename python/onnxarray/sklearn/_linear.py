@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.covariance import EllipticEnvelope
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.linear_model import SGDClassifier, SGDOneClassSVM
 from sklearn.linear_model._stochastic_gradient import BaseSGDRegressor
@@ -11,9 +12,9 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 import onnxarray as ox
 from onnxarray.extra import log_softmax, sigmoid, softmax
 
-from ._methods import Function, both, fitted_array, floats, label, pick, shares, squeezed
+from ._methods import Function, both, fitted_array, floats, inlier, label, pick, shares, squeezed
 from ._registry import register
-from ._twin import call
+from ._twin import call, once, ordinary_code
 
 
 @register(BaseSGDRegressor, "predict")
@@ -68,6 +69,23 @@ def _quadratic_probabilities(estimator: Any, x: Any) -> Any:
 @register(QuadraticDiscriminantAnalysis, "predict_log_proba")
 def _quadratic_logarithms(estimator: Any, x: Any) -> Any:
     return log_softmax(_gaussian_scores(estimator, x))
+
+
+@register(EllipticEnvelope, "score_samples")
+def _closeness(envelope: Any, x: Any) -> Any:
+    offset = floats(x) - envelope.location_
+    return -ox.sum((offset @ _precision(envelope)) * offset, axis=1)
+
+
+@once
+def _precision(envelope: Any) -> Any:
+    with ordinary_code():
+        return envelope.get_precision().astype(np.float64)
+
+
+@register(EllipticEnvelope, "predict")
+def _is_within(envelope: Any, x: Any) -> Any:
+    return inlier(call(envelope, "decision_function", x))
 
 
 _ACTIVATIONS: dict[str, Function] = {

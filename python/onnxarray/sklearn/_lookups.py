@@ -9,7 +9,10 @@ from sklearn.naive_bayes import CategoricalNB
 import onnxarray as ox
 
 from ._methods import pick
-from ._registry import refuse, register
+from ._registry import refuse, register, takes_tables
+from ._tables import height_of
+
+takes_tables(DummyClassifier, DummyRegressor)
 
 
 @register(CategoricalNB, "_check_X")
@@ -29,7 +32,7 @@ def _repeated(dummy: Any, method: str, x: Any) -> Any:
     answer = getattr(dummy, method)(np.zeros((1, 1)))
     if isinstance(answer, list):
         refuse(dummy, "several outputs")
-    return ox.broadcast_to(ox.asarray(answer), (x.dynamic_shape[0], *answer.shape[1:]))
+    return ox.broadcast_to(ox.asarray(answer), (height_of(x), *answer.shape[1:]))
 
 
 @register((DummyClassifier, DummyRegressor), "predict")

@@ -18,11 +18,15 @@ def fitted_array(fitted: Any) -> NDArray[Any]:
     return np.asarray(fitted.toarray() if sparse.issparse(fitted) else fitted)
 
 
-def floats(x: Any, *fitted: Any) -> Any:
-    """The rows in the dtype that NumPy computes in, beside fitted arrays. By default, float64."""
-    dtypes = [each.dtype for each in fitted] or [np.float64]
-    x = ox.asarray(dense(x))
-    return ox.astype(x, np.result_type(x.dtype.unwrap_numpy(), *dtypes))
+def float_dtype(X: Any, *fitted: Any) -> Any:
+    """The dtype that NumPy computes in, for rows beside fitted arrays. By default, float64."""
+    own = (X if isinstance(X, Sparse) else dense(X)).dtype.unwrap_numpy()
+    return np.result_type(own, *([each.dtype for each in fitted] or [np.float64]))
+
+
+def floats(X: Any, *fitted: Any) -> Any:
+    x = ox.asarray(dense(X))
+    return ox.astype(x, float_dtype(x, *fitted))
 
 
 def pick(table: Any, positions: Any) -> Any:

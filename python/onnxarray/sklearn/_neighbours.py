@@ -4,20 +4,42 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import cluster, neighbors, semi_supervised
 
 import onnxarray as ox
 from onnxarray.extra import one_hot, top_k
 
-from ._distances import distances, in_blocks, kernel, nearest, power, remoteness, squared_distances
-from ._methods import fitted_array, floats, inlier, label, one_or_all, pick, shares, side_by_side
+from ._blocks import in_blocks
+from ._distances import (
+    as_points,
+    distances,
+    kernel,
+    nearest,
+    power,
+    product_width,
+    remoteness,
+    squared_distances,
+)
+from ._methods import (
+    Function,
+    fitted_array,
+    float_dtype,
+    floats,
+    inlier,
+    label,
+    one_or_all,
+    pick,
+    shares,
+    side_by_side,
+)
 from ._registry import refuse, register, takes_tables
-from ._tables import required
+from ._tables import Sparse, required
 from ._twin import call
 
 _MEANS = (cluster.KMeans, cluster.MiniBatchKMeans)
 _SPREADING = (semi_supervised.LabelPropagation, semi_supervised.LabelSpreading)
-takes_tables(*_MEANS)
+takes_tables(*_MEANS, neighbors.KNeighborsClassifier, neighbors.KNeighborsRegressor)
 
 
 @register(_MEANS, "predict")
@@ -27,8 +49,8 @@ def _mean(means: Any, x: Any) -> Any:
 
 @register((*_MEANS, cluster.BisectingKMeans), "transform")
 def _to_means(means: Any, x: Any) -> Any:
-    squares = squared_distances(floats(x), means.cluster_centers_)
-    return ox.astype(ox.sqrt(squares), floats(x, means.cluster_centers_).dtype)
+    squares = in_blocks(lambda rows: squared_distances(floats(rows), means.cluster_centers_), x)
+    return ox.astype(ox.sqrt(squares), float_dtype(x, means.cluster_centers_))
 
 
 @register(cluster.BisectingKMeans, "predict")
@@ -60,10 +82,11 @@ def _subcluster(birch: Any, x: Any) -> Any:
 def _centroid(estimator: Any, x: Any) -> Any:
     if not np.isclose(estimator.class_prior_, 1 / len(estimator.classes_)).all():
         return label(estimator.classes_, _centroid_scores(estimator, x))
-    apart = distances(floats(x), estimator.centroids_, power(estimator, estimator.metric, {}))
+    apart = distances(x, estimator.centroids_, power(estimator, estimator.metric, {}))
     return label(estimator.classes_, -apart)
 
 
+@register(neighbors.NearestCentroid, "_decision_function")
 def _centroid_scores(estimator: Any, x: Any) -> Any:
     spread = np.where(estimator.within_class_std_dev_ == 0, 1, estimator.within_class_std_dev_)
     p = power(estimator, estimator.metric, {})
@@ -71,22 +94,38 @@ def _centroid_scores(estimator: Any, x: Any) -> Any:
     return 2 * np.log(estimator.class_prior_) - ox.square(apart)
 
 
-def _space(estimator: Any) -> tuple[Any, float]:
-    """The training rows, and the power of the metric."""
-    p = power(estimator, estimator.effective_metric_, estimator.effective_metric_params_)
-    return fitted_array(estimator._fit_X).astype(np.float64), p
+def _power(estimator: Any) -> float:
+    return power(estimator, estimator.effective_metric_, estimator.effective_metric_params_)
 
 
-def _closest(estimator: Any, x: Any, count: int) -> tuple[Any, Any]:
+def closest(estimator: Any, x: Any, count: int) -> tuple[Any, Any]:
     """The distances of each row's nearest training rows, and their positions."""
-    points, p = _space(estimator)
+    p = _power(estimator)
+    points = as_points(estimator._fit_X if p == 2 else fitted_array(estimator._fit_X))
 
     def search(rows: Any) -> Any:
-        apart = remoteness(rows, points) if p == 2 else distances(rows, points, p)
+        apart = remoteness(floats(rows), points) if p == 2 else distances(rows, points, p)
         return top_k(apart, count, mode="smallest")[1]
 
-    positions = in_blocks(search, x, len(points) if p == 2 else points.size)
-    return distances(floats(x), pick(points, positions), p), positions
+    def with_distances(rows: Any) -> Any:
+        if sparse.issparse(points):
+            squares, at = top_k(squared_distances(floats(rows), points), count, mode="smallest")
+            return ox.concat([ox.sqrt(squares), floats(at)], axis=1)
+        at = search(rows)
+        return ox.concat([distances(rows, pick(points, at), p), floats(at)], axis=1)
+
+    width = product_width(points) if p == 2 else points.size
+    if isinstance(x, Sparse) or sparse.issparse(points):
+        found = in_blocks(with_distances, x, width)
+        return found[:, :count], ox.astype(found[:, count:], ox.int64)
+    positions = in_blocks(search, x, width)
+    return distances(x, pick(points, positions), p), positions
+
+
+def of_all_distances(estimator: Any, x: Any, function: Function) -> Any:
+    """A row-wise function of the distances to all training rows."""
+    points, p = as_points(fitted_array(estimator._fit_X)), _power(estimator)
+    return in_blocks(lambda rows: function(distances(rows, points, p)), x, points.size)
 
 
 def _weights(estimator: Any, apart: Any) -> Any:
@@ -100,15 +139,13 @@ def _weights(estimator: Any, apart: Any) -> Any:
 
 def _within_radius(estimator: Any, x: Any, table: Any) -> Any:
     """The weighted sums of a table that has a row for each training row."""
-    points, p = _space(estimator)
     if callable(estimator.weights):
         refuse(estimator, "a function as its weights")
 
-    def total(rows: Any) -> Any:
-        apart = distances(rows, points, p)
+    def total(apart: Any) -> Any:
         return ox.where(apart <= estimator.radius, _weights(estimator, apart), 0) @ table
 
-    return in_blocks(total, x, points.size)
+    return of_all_distances(estimator, x, total)
 
 
 def _as_targets(estimator: Any, means: Any) -> Any:
@@ -117,7 +154,7 @@ def _as_targets(estimator: Any, means: Any) -> Any:
 
 @register(neighbors.KNeighborsRegressor, "predict")
 def _local_mean(estimator: Any, x: Any) -> Any:
-    apart, positions = _closest(estimator, x, estimator.n_neighbors)
+    apart, positions = closest(estimator, x, estimator.n_neighbors)
     targets = pick(estimator._y.reshape(len(estimator._y), -1), positions)
     if estimator.weights in (None, "uniform"):
         targets = targets if estimator._y.dtype.kind == "f" else floats(targets)
@@ -141,7 +178,7 @@ def _votes(estimator: Any, x: Any) -> Iterator[tuple[Any, Any]]:
     for output, classes in enumerate(outputs):
         codes = estimator._y.reshape(len(estimator._y), -1)[:, output]
         if isinstance(estimator, neighbors.KNeighborsClassifier):
-            apart, positions = _closest(estimator, x, estimator.n_neighbors)
+            apart, positions = closest(estimator, x, estimator.n_neighbors)
             votes = one_hot(pick(codes, positions), len(classes))
             if estimator.weights not in (None, "uniform"):
                 votes = votes * _weights(estimator, apart)[:, :, None]
@@ -150,7 +187,7 @@ def _votes(estimator: Any, x: Any) -> Iterator[tuple[Any, Any]]:
         votes = _within_radius(estimator, x, np.eye(len(classes))[codes])
         is_alone = ox.all(votes == 0, axis=1, keepdims=True)
         if estimator.outlier_label_ is None:
-            yield classes, required(votes, is_alone)
+            yield classes, required(votes, is_alone, "no neighbour within the radius")
         elif (is_label := classes == estimator.outlier_label_[output]).any():
             yield classes, ox.where(is_alone, is_label * 1.0, votes)
         else:
@@ -169,8 +206,8 @@ def _vote_shares(estimator: Any, x: Any) -> Any:
 
 @register(neighbors.LocalOutlierFactor, "score_samples")
 def _relative_density(factor: Any, x: Any) -> Any:
-    apart, positions = _closest(factor, x, factor.n_neighbors_)
-    apart = ox.astype(apart, floats(x, factor._lrd).dtype)
+    apart, positions = closest(factor, x, factor.n_neighbors_)
+    apart = ox.astype(apart, float_dtype(x, factor._lrd))
     reach = ox.maximum(apart, pick(factor._distances_fit_X_[:, factor.n_neighbors_ - 1], positions))
     return -ox.mean(pick(factor._lrd, positions), axis=1) * (ox.mean(reach, axis=1) + 1e-10)
 
@@ -184,7 +221,7 @@ def _is_usual(factor: Any, x: Any) -> Any:
 def _spread_shares(estimator: Any, x: Any) -> Any:
     points, table = fitted_array(estimator.X_), estimator.label_distributions_
     if estimator.kernel == "knn":
-        _, positions = _closest(estimator.nn_fit, x, estimator.n_neighbors)
+        _, positions = closest(estimator.nn_fit, x, estimator.n_neighbors)
         return shares(ox.sum(pick(table, positions), axis=1), np.nan)
 
     def total(rows: Any) -> Any:

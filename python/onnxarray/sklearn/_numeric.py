@@ -16,10 +16,18 @@ from ._registry import refuse, register, takes_tables
 from ._tables import Entries, Sparse, as_float, required, width_of
 from ._twin import call, once
 
-takes_tables(preprocessing.MaxAbsScaler, preprocessing.Normalizer, preprocessing.StandardScaler)
+_SCALERS = (preprocessing.MaxAbsScaler, preprocessing.RobustScaler, preprocessing.StandardScaler)
+takes_tables(*_SCALERS, preprocessing.Binarizer, preprocessing.Normalizer)
 
 
-@register((preprocessing.MaxAbsScaler, preprocessing.StandardScaler), "transform")
+@register(preprocessing.Binarizer, "transform")
+def _binarized(binarizer: Any, X: Any) -> Any:
+    if not isinstance(X, Sparse):
+        return NotImplemented
+    return X.mapped(lambda x: ox.astype(x > binarizer.threshold, x.dtype))
+
+
+@register(_SCALERS, "transform")
 def _scaled(scaler: Any, X: Any) -> Any:
     """Keeps a sparse matrix sparse. As in scikit-learn, it is multiplied by the reciprocals."""
     if not isinstance(X, Sparse):
@@ -100,7 +108,7 @@ def _splines(transformer: Any, X: ox.Array) -> Any:
             x = low + (x - low) % (high - low) if high > low else ox.zeros_like(x)
         piece = _count_not_above(origins[1:-1], x) + ox.astype(x > high, ox.int64)
         if rule == "error":
-            piece = required(piece, (x < low) | (x > high))
+            piece = required(piece, (x < low) | (x > high), "value beyond the knots")
         offset = (x - ox.take(ox.asarray(origins), piece))[:, None]
         value = ox.take(ox.asarray(powers[-1]), piece, axis=0)
         for coefficients in powers[-2::-1]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import preprocessing
+from sklearn.neighbors import RadiusNeighborsClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from .._native.array import Array
@@ -125,6 +126,8 @@ def _around_centres(step: Any, random: np.random.Generator) -> Iterator[NDArray[
 
     spreads = (f(rows[0]) for name, f in _SPREADS.items() if (rows := rows_of(name)) is not None)
     spread = next(spreads, 1.0)
+    if isinstance(step, RadiusNeighborsClassifier):  # A row without neighbours has no answer.
+        spread = min(1, step.radius / (4 * step.n_features_in_))
     for centres in map(rows_of, _CENTRES):
         if centres is not None:
             rows = np.nan_to_num(random.choice(centres, _ROWS))

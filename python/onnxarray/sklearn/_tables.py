@@ -1,7 +1,7 @@
 """What passes between steps besides arrays: frames of lazy columns, and lazy sparse matrices."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,8 @@ from .._native.sizes import symbolic_shape
 class Column(NamedTuple):
     """A vector, with the object that scikit-learn sees where it has a null or a NaN.
 
-    That is `None` in Polars' text and NaN in pandas', and imputers and encoders tell them apart.
+    That is `None` in Polars' text and NaN in pandas', and imputers and encoders tell them apart. It
+    is also an imputer's fill, where the vector's dtype cannot hold that.
     """
 
     values: ox.Array
@@ -30,6 +31,14 @@ class Column(NamedTuple):
         return to_non_nullable_dtype(self.values.dtype) == ox.utf8
 
     @property
+    def is_number(self) -> bool:
+        return ox.isdtype(self.values.dtype, ("bool", "numeric"))
+
+    @property
+    def may_miss(self) -> bool:
+        return get_mask(self.values) is not None or ox.isdtype(self.values.dtype, "real floating")
+
+    @property
     def is_missing(self) -> ox.Array:
         if (null := get_mask(self.values)) is not None:
             return null
@@ -39,83 +48,50 @@ class Column(NamedTuple):
 
 
 class Frame:
-    """Named lazy columns, each of its own dtype. It has the few methods that select and add some."""
+    """Named lazy columns, each of its own dtype. `whole` is the matrix that they were cut from."""
 
-    __array_ufunc__ = None
-    ndim = 2
+    def __init__(
+        self, names: Sequence[str], parts: Sequence[Column], whole: ox.Array | None = None
+    ) -> None:
+        self.columns, self.parts, self.whole = list(names), list(parts), whole
 
-    def __init__(self, names: Sequence[str], parts: Sequence[Column]) -> None:
-        self.columns, self.parts = list(names), list(parts)
-
-    @classmethod
-    def of(cls, X: Any, names: Sequence[str] | None = None) -> "Frame":
+    @staticmethod
+    def of(X: Any, names: Sequence[str] | None = None) -> "Frame":
         """The columns of any matrix. One that has no names takes `names`, or its positions."""
-        if isinstance(X, Frame):
-            parts = X.parts
-            if names is None or set(names) & set(X.columns):
-                return X
-        else:
-            X = dense(X)
-            parts = [Column(X[:, position]) for position in range(width_of(X))]
-        return cls([str(each) for each in range(len(parts))] if names is None else names, parts)
+        if not isinstance(X, Frame):
+            x = dense(X)
+            parts = [Column(x[:, at]) for at in range(width_of(x))]
+            X = Frame([str(at) for at in range(len(parts))], parts, x)
+        elif names is None or set(names) & set(X.columns):
+            return X
+        return Frame(X.columns if names is None else names, X.parts, X.whole)
 
     @property
     def is_mixed(self) -> bool:
         """Whether no one array holds the columns."""
-        kinds = {ox.isdtype(each.values.dtype, ("bool", "numeric")) for each in self.parts}
-        return len(kinds) > 1
+        return len({(each.is_text, each.is_number) for each in self.parts}) > 1
 
     def take(self, positions: Sequence[int]) -> "Frame":
         return Frame([self.columns[at] for at in positions], [self.parts[at] for at in positions])
 
-    def __getitem__(self, key: Any) -> Any:
-        for name in [key] if isinstance(key, str) else key:
-            if name not in self.columns:
-                raise KeyError(f"the frame has no column {name!r} of a dtype that can be read")
-        if isinstance(key, str):
-            return self.parts[self.columns.index(key)].values.copy()
-        return self.take([self.columns.index(name) for name in key])
-
-    def __setitem__(self, name: str, values: Any) -> None:
-        if name not in self.columns:
-            self.columns.append(name)
-        at = self.columns.index(name)
-        rows = self.parts[0].values.dynamic_shape[:1]
-        self.parts[at : at + 1] = [Column(ox.broadcast_to(ox.asarray(values), rows))]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.columns)
-
-    def __array__(self, *_: object, **__: object) -> NoReturn:
-        raise TypeError("a lazy frame has no NumPy array")
-
-    def copy(self) -> "Frame":
-        return Frame(self.columns, self.parts)
-
-    def assign(self, **columns: Any) -> "Frame":
-        result = self.copy()
-        for name, values in columns.items():
-            result[name] = values(result) if callable(values) else values
-        return result
-
-    def drop(self, *, columns: str | Sequence[str]) -> "Frame":
-        dropped = [columns] if isinstance(columns, str) else columns
-        return self.take([at for at, name in enumerate(self.columns) if name not in dropped])
+    def select(self, names: Sequence[str]) -> "Frame":
+        places = {name: at for at, name in enumerate(self.columns)}
+        return self.take([places[name] for name in names])
 
     def to_numpy(self) -> ox.Array:
+        if self.whole is not None:
+            return self.whole
         if self.is_mixed:
-            raise TypeError(f"no one array holds the text and the numbers of {self.columns}")
+            raise TypeError(f"no one array holds the different dtypes of {self.columns}")
         vectors = [each.values for each in self.parts]
         if not self.parts[0].is_text:
             dtype = promoted(vectors)
             vectors = [ox.astype(each, dtype, copy=False) for each in vectors]
         return ox.stack(vectors, axis=1)
 
-    values = property(to_numpy)
-
 
 class Entries(NamedTuple):
-    """A block of a sparse matrix. No place occurs twice. Without `rows`, each row has one entry."""
+    """A block of a sparse matrix, row by row, with no place twice. Without `rows`, each has one."""
 
     rows: ox.Array | None
     columns: ox.Array
@@ -203,6 +179,31 @@ class Sparse:
                 blocks.append(Entries(rows, columns, ox.take(block.values, kept), int(own.sum())))
         return Sparse(blocks or [ox.zeros((self.height, 0))], self.height).astype(self.dtype)
 
+    def dealt(self, count: ox.Array, size: ox.Array) -> Callable[[ox.Array], ox.Array]:
+        """A function from a number below `count` to that run of `size` rows, as a dense matrix."""
+
+        def bounds(rows: ox.Array) -> ox.Array:
+            counts = segment_sum(ox.ones_like(rows), rows // size, count)
+            return ox.cumulative_sum(counts, include_initial=True)
+
+        entries = [each.rows if isinstance(each, Entries) else None for each in self.blocks]
+        starts = [rows if rows is None else bounds(rows) for rows in entries]
+
+        def run(number: ox.Array) -> ox.Array:
+            own = ox.minimum(number * size + ox.arange(size), self.height - 1)
+
+            def part(block: Entries | ox.Array, first: ox.Array | None) -> Entries | ox.Array:
+                if not isinstance(block, Entries):
+                    return ox.take(block, own, axis=0)
+                at = own if first is None else ox.arange(first[number], first[number + 1])
+                rows = None if block.rows is None else ox.take(block.rows, at) - number * size
+                columns, values = ox.take(block.columns, at), ox.take(block.values, at)
+                return Entries(rows, columns, values, block.width)
+
+            return Sparse(list(map(part, self.blocks, starts)), size).toarray()
+
+        return run
+
     def toarray(self) -> ox.Array:
         result: ox.Array = hstack([self._dense(block) for block in self.blocks])
         return result
@@ -252,11 +253,11 @@ def width_of(X: Any) -> int:
     return int(width)
 
 
-def hstack(parts: Sequence[Any]) -> Any:
-    """Matrices side by side: an array, or a frame if some hold text."""
+def hstack(parts: Sequence[Any], keeps_dtypes: bool = False) -> Any:
+    """Matrices side by side: an array, or a frame if some hold text or are to stay categorical."""
     columns = [each for X in parts if isinstance(X, Frame) for each in X.parts]
     columns += [Column(X) for X in parts if isinstance(X, ox.Array)]
-    if any(each.is_text for each in columns):
+    if any(not x.is_number or (keeps_dtypes and x.categories is not None) for x in columns):
         joined = [each for X in parts for each in Frame.of(X).parts]
         return Frame([str(position) for position in range(len(joined))], joined)
     arrays = [dense(X) for X in parts]
@@ -269,13 +270,18 @@ def sparse_hstack(parts: Sequence[Any]) -> Sparse:
     return Sparse([block for each in blocks for block in each], height_of(parts[0]))
 
 
-def required(x: ox.Array, is_refused: ox.Array) -> ox.Array:
-    """The integers `x`, in a model that fails where scikit-learn would raise."""
-    return x + ox.take(ox.zeros(1, dtype=x.dtype), ox.astype(is_refused, ox.int64))
+def required(x: ox.Array, is_refused: ox.Array, fault: str) -> ox.Array:
+    """The numbers `x`, in a model that fails where scikit-learn would raise.
+
+    ONNX has no assertion, but an index out of range is an error, which names its node.
+    """
+    with ox.label(fault.replace("/", "|")):
+        zeros = ox.take(ox.zeros(1, dtype=x.dtype), ox.astype(is_refused, ox.int64))
+    return x + zeros
 
 
 def present(x: ox.Array) -> ox.Array:
-    """The items of a vector, in a model that fails on a null."""
+    """The items of a vector of text, in a model that fails on a null."""
     if (null := get_mask(x)) is None:
         return x
-    return ox.take(get_data(x), required(ox.arange(x.dynamic_shape[0]), null))
+    return ox.take(get_data(x), required(ox.arange(x.dynamic_shape[0]), null, "missing document"))

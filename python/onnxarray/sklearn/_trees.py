@@ -12,6 +12,7 @@ import onnxarray as ox
 from onnxarray.extra import sigmoid, softmax
 
 from .._native.trees import TreeEnsemble
+from ._blocks import in_blocks
 from ._methods import Function, both, inlier, label, one_or_all, pick, side_by_side, squeezed
 from ._registry import refuse, register, takes_tables
 from ._tables import Sparse, dense, width_of
@@ -62,11 +63,11 @@ class Summed:
         """`prepare` gets some columns as an array, and their positions."""
         if isinstance(X, Sparse):
             columns, ensemble = self._narrow
-            x = X.select(np.isin(np.arange(width_of(X)), columns)).toarray()
+            X = X.select(np.isin(np.arange(width_of(X)), columns))
         else:
-            x, ensemble = dense(X), self._whole
-            columns = np.arange(width_of(x))
-        return ensemble(prepare(x, columns) if prepare else x)
+            X, ensemble = dense(X), self._whole
+            columns = np.arange(width_of(X))
+        return in_blocks(lambda x: ensemble(prepare(x, columns) if prepare else x), X)
 
     @cached_property
     def _whole(self) -> TreeEnsemble:

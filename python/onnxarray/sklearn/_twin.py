@@ -17,13 +17,20 @@ from sklearn.base import BaseEstimator
 
 from .._creation import asarray
 from .._native.array import Array
-from ._registry import Converter, adapter_of, converters_of, is_foreign, package, refuse
-from ._tables import Frame, Sparse, as_usual, dense
+from ._like_pandas import DataFrame, Series, as_pandas, from_pandas
+from ._registry import (
+    Converter,
+    UnsupportedError,
+    adapter_of,
+    converters_of,
+    is_foreign,
+    package,
+    refuse,
+)
+from ._tables import Column, Frame, Sparse, as_usual, dense
 
 Result = TypeVar("Result")
 
-# The model takes and gives plain tensors, so what concerns data frames is left behind.
-_DROPPED = ("feature_names_in_", "_sklearn_output_config")
 _ORIGINAL = "_onnxarray_original"
 
 _memory: ContextVar[dict[Hashable, tuple[object, Any]]] = ContextVar("memory")
@@ -56,36 +63,44 @@ def once(function: Callable[..., Result]) -> Callable[..., Result]:
 
 def call(estimator: Any, method: str, X: Any) -> Any:
     """For converters: a method of a fitted estimator on lazy rows, converted or else traced."""
-    kinds = type(estimator).__mro__
+    X, kinds = from_pandas(X), type(estimator).__mro__
     owner = next(
         (kind for kind in kinds if method in {*vars(kind), *converters_of(kind)}), kinds[0]
     )
     converter = converters_of(owner).get(method)
     if not converter and package(owner) != "sklearn":
-        return on_frame_or_array(partial(_call, estimator, method), estimator, X)
+        return on_table_or_array(partial(_call, estimator, method), estimator, X)
     if isinstance(X, Frame | Sparse):
         adapter = None if converter and is_foreign(converter) else adapter_of(type(estimator))
         estimator, X = adapter(estimator, X) if adapter else (estimator, as_usual(X))
-        X = X if converter else as_usual(X)
+        X = X if converter else dense(X)
+        if isinstance(X, Frame) and is_foreign(converter):
+            return from_pandas(converter(estimator, as_pandas(X)))  # type: ignore[misc]
     # scikit-learn may write into its input, which other steps may read too.
     return _call(estimator, method, X.copy() if isinstance(X, Array) else X)
 
 
-def on_frame_or_array(function: Callable[[Any], Any], estimator: Any, X: Any) -> Any:
-    """Traces a user's code on a frame if it was fitted on one and can do with ours, or an array."""
+def on_table_or_array(function: Callable[[Any], Any], estimator: Any, X: Any) -> Any:
+    """Traces a user's code on the like of what it was fitted on, and if that fails on an array."""
     names = getattr(estimator, "feature_names_in_", None)
-    if isinstance(X, Frame) or names is not None:
-        frame = Frame.of(X, names)
+    table: Any
+    if isinstance(X, Sparse):
+        table = X
+    elif isinstance(X, Frame) or names is not None:
+        table = as_pandas(Frame.of(X, names))
+    elif X.ndim == 1:
+        table = Series(Column(X))
+    else:
+        return function(X.copy())
+    try:
+        return from_pandas(function(table))
+    except Exception as error:
+        if isinstance(error, UnsupportedError) or (isinstance(X, Frame) and X.is_mixed):
+            raise
         try:
-            return function(frame.copy())
-        except Exception as error:
-            if frame.is_mixed:
-                raise
-            try:
-                return function(dense(X).copy())
-            except Exception as other:
-                raise TypeError(f"on a frame, {error}; on an array, {other}") from other
-    return function(dense(X).copy())
+            return function(dense(X).copy())
+        except Exception as other:
+            raise TypeError(f"on a table, {error}; on an array, {other}") from other
 
 
 @contextmanager
@@ -130,7 +145,10 @@ def _twin_of_estimator(original: Any) -> Any:
     if _ORIGINAL in vars(original):
         return original
     result: Any = object.__new__(_converted_class(type(original)))
-    state = {name: twin(value) for name, value in vars(original).items() if name not in _DROPPED}
+    state = {name: twin(value) for name, value in vars(original).items()}
+    # The model takes and gives plain tensors, so what concerns data frames is left behind.
+    state.pop("feature_names_in_", None)
+    state["_sklearn_output_config"] = {"transform": "default"}
     if "n_jobs" in state:
         state["n_jobs"] = None  # A trace stays on its thread.
     vars(result).update(state, **{_ORIGINAL: original})
@@ -153,6 +171,10 @@ def _layer(kind: type) -> type:
             getattr(original, name)  # Some methods exist only with some options.
 
             def method(X: Any, *arguments: object, **options: object) -> Any:
+                if isinstance(X, Series | DataFrame):  # From a user's step around this one.
+                    X, adapter = from_pandas(X), adapter_of(kind)
+                    is_adapted = adapter and isinstance(X, Frame) and not is_foreign(converter)
+                    X = adapter(original, X)[1] if adapter and is_adapted else dense(X)
                 if (result := converter(original, X)) is NotImplemented:
                     return getattr(super(layer, self), name)(dense(X), *arguments, **options)
                 # An override may hand on a tree's `check_input`, which changes no answer.
