@@ -1,13 +1,17 @@
 """Counts the estimators of scikit-learn that export, beside those that skl2onnx converts.
 
-Each is fitted with default parameters. Its model counts if `predict`, or else `transform`, agrees
-with the estimator on rows that neither the fit nor the export has seen.
+Each is fitted with default parameters, on the kind of input that it takes. One that wraps others gets
+linear ones. Its model counts if `predict`, or else `transform`, agrees with the estimator on rows
+that neither the fit nor the export has seen.
 """
 
 import argparse
 import logging
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from inspect import signature
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,39 +20,65 @@ import onnxruntime
 from onnxarray.sklearn import export
 from scipy import sparse
 from skl2onnx import to_onnx
-from sklearn.base import is_classifier
+from sklearn.base import RegressorMixin, clone, is_classifier
 from sklearn.datasets import make_blobs
-from sklearn.utils import all_estimators, get_tags
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import all_estimators
+from threadpoolctl import threadpool_limits
 
 FITTED, FRESH = slice(0, 120), slice(120, None)
 
 
-def fitted(kind: type) -> tuple[Any, str, Any] | None:
-    """The estimator, its main method and rows, unless it needs parameters or other input."""
+def unfitted(kind: type) -> tuple[Any, bool]:
+    """An estimator, and whether it needed no arguments."""
+    is_for_numbers = issubclass(kind, RegressorMixin)
+    inner = Ridge() if is_for_numbers else LogisticRegression()
+    scaler, grid = StandardScaler(), {"C": [1.0]}
+    known = {
+        "dictionary": np.eye(4),
+        "estimator": inner,
+        "estimators": [("first", inner), ("second", clone(inner))],
+        "param_distributions": grid,
+        "param_grid": grid,
+        "steps": [("scaler", scaler), ("last", inner)],
+        "transformer_list": [("scaler", scaler)],
+        "transformers": [("scaler", scaler, [0, 2])],
+    }
+    parameters = signature(kind).parameters
+    needed = {name: known[name] for name, each in parameters.items() if each.default is each.empty}
+    seed = {"random_state": 0} if "random_state" in parameters else {}
+    return kind(**needed, **seed), not needed
+
+
+def fitted(estimator: Any) -> tuple[Any, str, Any] | None:
+    """The estimator, its main method and rows, unless it has no method or takes no array."""
     x, labels = make_blobs(150, 4, centers=3, cluster_std=0.3, center_box=(2, 4), random_state=0)
-    try:
-        estimator = kind()
-        tags = get_tags(estimator)
-        if "random_state" in estimator.get_params():
-            estimator.set_params(random_state=0)
-        x = x.round() if tags.input_tags.categorical else x
-        y = labels if is_classifier(estimator) or tags.transformer_tags else labels + x[:, 0]
-        y = y if tags.target_tags.single_output else np.c_[y, x[:, 1]]
-        estimator.fit(x[FITTED].copy(), y[FITTED])
-        method = "predict" if hasattr(estimator, "predict") else "transform"
-        getattr(estimator, method)(x[FRESH].copy())
-    except Exception:  # noqa: BLE001
-        return None
-    return estimator, method, x
+    y = labels if is_classifier(estimator) or hasattr(estimator, "transform") else labels + x[:, 0]
+    targets = [y, labels == 1, (x[:, :2] > 3) * 1 if is_classifier(estimator) else x[:, :2] ** 2]
+    words = np.array([" ".join(f"word{n:.0f}" for n in row * 3) for row in x])
+    inputs = [x, np.tile(x[:60].round(), (3, 1)), x[:, 0], labels, words, x @ x[FITTED].T]
+    for rows, target in product(inputs, [*targets, None]):
+        with suppress(Exception):
+            if hasattr(estimator, "__sklearn_is_fitted__") and hasattr(estimator, "estimator"):
+                estimator.estimator.fit(rows[FITTED], labels[FITTED])  # `FrozenEstimator` does not.
+            estimator.fit(rows[FITTED].copy(), *([] if target is None else [target[FITTED]]))
+            method = "predict" if hasattr(estimator, "predict") else "transform"
+            getattr(estimator, method)(rows[FRESH].copy())
+            return estimator, method, rows
+    return None
 
 
 def ours(estimator: Any, method: str, x: Any) -> Any:
-    return export(estimator, ox.argument(shape=("N", 4), dtype=ox.float64), method), x, 1e-6
+    rows = ox.argument(shape=("N", *x.shape[1:]), dtype=ox.from_numpy_dtype(x.dtype))
+    return export(estimator, rows, method), x, 1e-6
 
 
 def theirs(estimator: Any, _: str, x: Any) -> Any:
     """skl2onnx is at its best in float32, and is held to that precision."""
-    return to_onnx(estimator, x[:1].astype(np.float32)), x.astype(np.float32), 1e-3
+    rows = x.astype(np.float32) if x.dtype.kind == "f" else x
+    options = {"locale": "C"} if x.dtype.kind == "U" else None
+    return to_onnx(estimator, rows[:1], options=options), rows, 1e-3
 
 
 def fault(convert: Callable[..., Any], estimator: Any, method: str, x: Any) -> str:
@@ -70,18 +100,29 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these estimators")
     names = parser.parse_args().names
+    threadpool_limits(1)
     warnings.simplefilter("ignore")
     logging.disable()
     onnxruntime.set_default_logger_severity(4)
-    faults = {}
+    faults, plain, left_out = {}, set(), []
     for name, kind in all_estimators():
-        if (not names or name in names) and (case := fitted(kind)):
-            own, peer = faults[name] = fault(ours, *case), fault(theirs, *case)
-            if own:
-                print(f"{name}{'' if peer else ' (skl2onnx has it)'}: {own}", flush=True)
-    own_count, peer_count = (sum(not pair[side] for pair in faults.values()) for side in (0, 1))
-    lacking = sum(bool(own) and not peer for own, peer in faults.values())
-    print(f"Of {len(faults)}: onnxarray {own_count}, skl2onnx {peer_count}, only it {lacking}")
+        if names and name not in names:
+            continue
+        estimator, is_plain = unfitted(kind)
+        has_method = hasattr(kind, "predict") or hasattr(kind, "transform") or not is_plain
+        if not has_method or not (case := fitted(estimator)):
+            left_out.append(name)
+            continue
+        own, peer = faults[name] = fault(ours, *case), fault(theirs, *case)
+        plain |= {name} if is_plain else set()
+        if own:
+            print(f"{name}{'' if peer else ' (skl2onnx has it)'}: {own}", flush=True)
+    print(f"Without such a method on arrays: {', '.join(left_out)}")
+    for title, group in (("With default parameters", plain), ("All", set(faults))):
+        own_count, peer_count = (sum(not faults[name][side] for name in group) for side in (0, 1))
+        lacking = sum(bool(faults[name][0]) and not faults[name][1] for name in group)
+        counts = f"onnxarray {own_count}, skl2onnx {peer_count}, only skl2onnx {lacking}"
+        print(f"{title}, of {len(group)}: {counts}")
     if any(own == "WRONG" for own, _ in faults.values()):
         raise SystemExit("a model is wrong")
 

@@ -248,7 +248,8 @@ class _Subject:
             raise ValueError(
                 f"the model cannot be checked; pass a `sample` without this fault: {answers[-1]}"
             )
-        session = Session(model)
+        # On several threads the order of a sum, and so the verdict, would depend on the machine.
+        session = Session(model, threads=1)
         for data, expected in usable:
             results = session.run({f"input{position}": part for position, part in enumerate(data)})
             for result, wanted in zip(results.values(), flatten(expected), strict=True):

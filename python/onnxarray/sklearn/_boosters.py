@@ -133,8 +133,7 @@ def _read_lightgbm(estimator: Any) -> _Model:
         return _changed(x, np.isin(columns, categorical), ox.trunc)
 
     def scores(x: Any) -> Any:
-        sums = squeezed(total(x, prepare))
-        return sums / (len(trees) // targets) if "average_output" in header else sums
+        return squeezed(total(x, prepare))
 
     objective, *words = header.get("objective", "custom").split()
     options = dict(word.partition(":")[::2] for word in words)
@@ -149,7 +148,9 @@ def _read_lightgbm(estimator: Any) -> _Model:
         "multiclass": softmax,
     }
     link = _for_objective(estimator, objective, links)
-    return _Model(trees, scores, objective, link, booster.pandas_categorical or [])
+    rounds = len(trees) // targets
+    response = (lambda sums: link(sums / rounds)) if "average_output" in header else link
+    return _Model(trees, scores, objective, response, booster.pandas_categorical or [])
 
 
 def _for_objective(estimator: Any, objective: str, table: dict[str, Any]) -> Any:

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator
+from sklearn.decomposition import MiniBatchSparsePCA, SparsePCA
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline, make_union
 from sklearn.utils.validation import check_is_fitted
 
 from .._build import build
@@ -73,7 +75,11 @@ def export(
     def reference(*data: NDArray[Any]) -> list[NDArray[Any]]:
         with ordinary_code():
             X = example.given(*data) if example else data[0]
-            return list(map(_to_numpy, flatten(getattr(estimator, method)(X))))
+            results = list(map(_to_numpy, flatten(getattr(estimator, method)(X))))
+        # For a single row, sparse PCA gives a vector.
+        last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+        is_sparse_pca = isinstance(last, SparsePCA | MiniBatchSparsePCA)
+        return list(map(np.atleast_2d, results)) if is_sparse_pca else results
 
     given: Sequence[object] | None
     further: Iterable[list[NDArray[Any]]]
@@ -92,10 +98,26 @@ def export(
         parts = flatten(trace_checked(function, arguments, reference, given, further))
     except (TypeError, ValueError, RuntimeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"cannot export {name}: {error}{_hint(estimator, example, error)}") from error
+        step = _wrong_step(estimator, argument, sample) if "is wrong" in str(error) else ""
+        hint = _hint(estimator, example, error)
+        raise kind(f"cannot export {name}: {error}{step}{hint}") from error
     names = [method] if len(parts) == 1 else [f"{method}_{index}" for index in range(len(parts))]
     outputs = dict(zip(names, parts, strict=True))
     return build(inputs, outputs, drop_unused=example is not None, opset=opset, math=math)
+
+
+def _wrong_step(pipeline: Any, argument: object, sample: object) -> str:
+    """Words for the first step of a pipeline after which the model fails its check."""
+    if not isinstance(pipeline, Pipeline):
+        return ""
+    for count, (name, _) in enumerate(pipeline.steps[:-1], 1):
+        try:
+            # A union of one hides the pipeline, whose steps would be searched again.
+            export(make_union(pipeline[:count]), argument, "transform", sample=sample)
+        except (TypeError, ValueError) as error:
+            if "is wrong" in str(error):
+                return f" (in step {name!r})"
+    return f" (in step {pipeline.steps[-1][0]!r})"
 
 
 def _hint(estimator: Any, example: Example | None, error: Exception) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 from sklearn import svm
+from sklearn.decomposition import KernelPCA
 from sklearn.gaussian_process import GaussianProcessRegressor, _gpc, kernels
 from sklearn.kernel_ridge import KernelRidge
 
@@ -38,6 +39,19 @@ def _expansion(estimator: Any, x: Any, points: Any, weights: Any, gamma: float |
 def _ridge(ridge: Any, x: Any) -> Any:
     result = _expansion(ridge, x, ridge.X_fit_, ridge.dual_coef_, ridge.gamma)
     return ox.astype(result, float_dtype(x, ridge.X_fit_, ridge.dual_coef_))
+
+
+@register(KernelPCA, "transform")
+def _kernel_components(pca: Any, x: Any) -> Any:
+    """For float32, scikit-learn's own RBF kernel loops over batches of rows."""
+    if pca.kernel != "rbf":
+        return NotImplemented
+    centerer, values = pca._centerer, pca.eigenvalues_
+    axes = pca.eigenvectors_.astype(np.float64) / np.sqrt(np.where(values == 0, np.inf, values))
+    # Centring the kernel is affine, so it goes into the weights.
+    sums = _expansion(pca, x, pca.X_fit_, axes - axes.mean(axis=0), pca.gamma_)
+    offset = (centerer.K_fit_all_ - centerer.K_fit_rows_) @ axes
+    return ox.astype(sums + offset, float_dtype(x, pca.X_fit_))
 
 
 @once

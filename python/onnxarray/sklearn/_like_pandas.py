@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
 import onnxarray as ox
 from onnxarray.extensions import fill_null, get_data, get_mask, isin, static_map
@@ -13,7 +12,7 @@ from .._convert import Conversion, register
 from ._tables import Column, Frame, width_of
 
 
-class _Labelled(NDArrayOperatorsMixin):
+class _Labelled:
     """A table whose arithmetic is its array's."""
 
     to_numpy: Callable[..., ox.Array]
@@ -45,14 +44,50 @@ class _Labelled(NDArrayOperatorsMixin):
     def values(self) -> ox.Array:
         return self.to_numpy()
 
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a lazy frame has no value to branch on; use `np.where`")
+
+    @property
+    def device(self) -> Any:
+        return self.to_numpy().device
+
     @property
     def shape(self) -> tuple[int | None, ...]:
         return self.to_numpy().shape
 
 
-# `x += 1` is to bind a new table to the name, as it does for a type without these.
-for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
-    setattr(_Labelled, f"__i{_name}__", getattr(_Labelled, f"__{_name}__"))
+def _operator(ufunc: Any, order: int = 1) -> Callable[..., Any]:
+    return lambda *operands: operands[0].__array_ufunc__(ufunc, "__call__", *operands[::order])
+
+
+# NumPy's mixin would leave `Array * Series` to the array, and write `+=` into it.
+_BINARY = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "truediv": np.divide,
+    "floordiv": np.floor_divide,
+    "mod": np.mod,
+    "pow": np.power,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+}
+_OTHERS = {
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "neg": np.negative,
+    "abs": np.abs,
+    "invert": np.invert,
+}
+for _name, _ufunc in (_BINARY | _OTHERS).items():
+    setattr(_Labelled, f"__{_name}__", _operator(_ufunc))
+for _name, _ufunc in _BINARY.items():
+    setattr(_Labelled, f"__r{_name}__", _operator(_ufunc, -1))
 
 
 class Series(_Labelled):
@@ -89,7 +124,7 @@ class Series(_Labelled):
         return self._like(np.clip(self.values, plain(lower), plain(upper)))
 
     def abs(self) -> Any:
-        return abs(self)
+        return self._like(abs(self.values))
 
     def isin(self, items: Sequence[Any]) -> Any:
         return self._like(isin(self.values, list(items)))

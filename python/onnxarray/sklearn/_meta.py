@@ -186,6 +186,11 @@ def _bagged_shares(bagging: Any, x: Any) -> Any:
     return sum(votes[1:], votes[0]) / bagging.n_estimators
 
 
+@register(ensemble.BaggingClassifier, "predict_log_proba")
+def _bagged_logarithms(bagging: Any, _: Any) -> None:
+    refuse(bagging, "method='predict_log_proba'")
+
+
 @register(ensemble.BaggingClassifier, "predict")
 def _bagged_label(bagging: Any, x: Any) -> Any:
     return label(bagging.classes_, _bagged_shares(bagging, x))

@@ -47,10 +47,12 @@ def _mean(means: Any, x: Any) -> Any:
     return ox.astype(nearest(x, means.cluster_centers_), ox.int32)
 
 
-@register((*_MEANS, cluster.BisectingKMeans), "transform")
+@register((*_MEANS, cluster.BisectingKMeans, cluster.Birch), "transform")
 def _to_means(means: Any, x: Any) -> Any:
-    squares = in_blocks(lambda rows: squared_distances(floats(rows), means.cluster_centers_), x)
-    return ox.astype(ox.sqrt(squares), float_dtype(x, means.cluster_centers_))
+    is_birch = isinstance(means, cluster.Birch)
+    centres = means.subcluster_centers_ if is_birch else means.cluster_centers_
+    squares = in_blocks(lambda rows: squared_distances(floats(rows), centres), x)
+    return ox.astype(ox.sqrt(squares), float_dtype(x, centres))
 
 
 @register(cluster.BisectingKMeans, "predict")

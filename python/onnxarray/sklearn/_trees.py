@@ -157,13 +157,29 @@ def _votes(estimator: Any, x: Any) -> Iterator[tuple[Any, Any]]:
             yield classes, _total(estimator, own, range(len(classes)))(rounded(x))
 
 
+@once
+def _has_pure_leaves(estimator: Any) -> bool:
+    nodes = (member.tree_ for member in _members(estimator))
+    return all((each.value[each.children_left < 0] % 1 == 0).all() for each in nodes)
+
+
 @register(_CLASSIFIERS, "predict")
 def _majority(estimator: Any, x: Any) -> Any:
     count = len(_members(estimator))
-    if estimator.n_outputs_ == 1 and len(estimator.classes_) == 2 and count > 1:
-        second = squeezed(_total(estimator, range(1), range(1, 2))(rounded(x)))
-        return pick(estimator.classes_, second > count / 2)
-    return side_by_side([label(*pair) for pair in _votes(estimator, x)])
+    if estimator.n_outputs_ > 1 or len(estimator.classes_) != 2 or count == 1:
+        means = ((classes, _mean(estimator, sums)) for classes, sums in _votes(estimator, x))
+        return side_by_side([label(*pair) for pair in means])
+
+    def votes(column: int) -> Any:
+        return squeezed(_total(estimator, range(1), range(column, column + 1))(rounded(x)))
+
+    second = votes(1)
+    is_second = second > count / 2
+    if not _has_pure_leaves(estimator):
+        # In a tie the roundings of both sums decide, so only then is the first class summed too.
+        is_tied = ox.any(abs(second - count / 2) < 1e-6)
+        is_second = ox.cond(is_tied, lambda: second / count > votes(0) / count, lambda: is_second)
+    return pick(estimator.classes_, is_second)
 
 
 @register(_CLASSIFIERS, "predict_proba")
