@@ -24,6 +24,7 @@ from sklearn.base import RegressorMixin, clone, is_classifier
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
+from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.utils import all_estimators
 from threadpoolctl import threadpool_limits
 
@@ -47,6 +48,8 @@ def unfitted(kind: type) -> tuple[Any, bool]:
     }
     parameters = signature(kind).parameters
     needed = {name: known[name] for name, each in parameters.items() if each.default is each.empty}
+    if kind is SelfTrainingClassifier:  # Its default of `None` cannot be fitted.
+        needed["estimator"] = inner
     seed = {"random_state": 0} if "random_state" in parameters else {}
     return kind(**needed, **seed), not needed
 

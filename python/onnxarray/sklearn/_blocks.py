@@ -17,13 +17,18 @@ def in_blocks(function: Function, X: Any, width: int = 0) -> Any:
     if width <= _NARROW:
         return function(dense(X))
     rows, most = height_of(X), max(_BLOCK_ITEMS // width, 8)
-    count, size = (rows + (most - 1)) // most, ox.minimum(rows, most)
-    if isinstance(X, Sparse):
-        run = X.dealt(count, size)
-        _, results = ox.scan(lambda _, at: (None, function(run(at))), None, ox.arange(count))
-    else:
-        x, positions = dense(X), ox.minimum(ox.arange(count * size), rows - 1)
-        blocks = ox.reshape(ox.take(x, positions, axis=0), (count, size, width_of(x)))
-        _, results = ox.scan(lambda _, block: (None, function(block)), None, blocks)
-    joined = ox.reshape(results, (count * size, *results.dynamic_shape[2:]))
-    return ox.take(joined, ox.arange(rows), axis=0)
+
+    def several() -> Any:
+        count = (rows + (most - 1)) // most
+        if isinstance(X, Sparse):
+            run = X.dealt(count, most)
+            _, results = ox.scan(lambda _, at: (None, function(run(at))), None, ox.arange(count))
+        else:
+            x, positions = dense(X), ox.minimum(ox.arange(count * most), rows - 1)
+            blocks = ox.reshape(ox.take(x, positions, axis=0), (count, most, width_of(x)))
+            _, results = ox.scan(lambda _, block: (None, function(block)), None, blocks)
+        joined = ox.reshape(results, (count * most, *results.dynamic_shape[2:]))
+        return ox.take(joined, ox.arange(rows), axis=0)
+
+    # One block needs no loop, which would cost a single row more than its own work.
+    return ox.cond(rows > most, several, lambda: function(dense(X)))

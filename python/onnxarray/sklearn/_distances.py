@@ -11,7 +11,7 @@ import onnxarray as ox
 from ._blocks import in_blocks
 from ._methods import fitted_array, floats, greatest, product
 from ._registry import refuse
-from ._tables import Sparse
+from ._tables import Sparse, summed
 
 # A dense product is about this much faster for each item than a sparse one.
 _SPARSE_COST = 50
@@ -38,7 +38,7 @@ def dots(x: Any, points: Any) -> Any:
     if not sparse.issparse(points):
         return x @ points.T
     terms = ox.take(x.T, ox.asarray(points.col), axis=0) * points.data[:, None]
-    return ox.extra.segment_sum(terms, ox.asarray(points.row), points.shape[0]).T
+    return summed(terms, ox.asarray(points.row), points.shape[0]).T
 
 
 def _centred(x: Any, points: Any) -> tuple[Any, Any]:

@@ -140,9 +140,12 @@ def _along_branches(
     """Rows that each take a random way from the root to a leaf, close by every threshold on it."""
     rows, nodes = np.zeros((_ROWS, features)), np.zeros(_ROWS, np.int64)
     while (moving := np.flatnonzero(tree.left[nodes] >= 0)).size:
-        at, side = nodes[moving], random.choice([-1, 1], moving.size)
-        threshold = np.nan_to_num(tree.threshold[at], posinf=0)  # Infinity sets NaN apart.
-        gap = random.choice(gaps, moving.size) * np.where(threshold == 0, 1, abs(threshold))
+        at, side = nodes[moving], np.sign(random.random(moving.size) - 0.5)
+        threshold = tree.threshold[at].astype(np.float64)
+        threshold[~np.isfinite(threshold)] = 0  # Infinity sets NaN apart.
+        gap = np.take(gaps, random.integers(len(gaps), size=moving.size)) * np.where(
+            threshold == 0, 1, abs(threshold)
+        )
         rows[moving, tree.feature[at]] = threshold + side * gap
         nodes[moving] = np.where(side < 0, tree.left[at], tree.right[at])
     return rows

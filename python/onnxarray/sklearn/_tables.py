@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 import onnxarray as ox
 from onnxarray.extensions import get_data, get_mask
-from onnxarray.extra import segment_sum
+from onnxarray.extra import scatter_add
 
 from .._native.dtypes import to_non_nullable_dtype
 from .._native.sizes import symbolic_shape
@@ -124,7 +124,7 @@ class Sparse:
             if isinstance(block, Entries):
                 part = ox.take(own, block.columns, axis=0) * block.values.astype(dtype)[:, None]
                 if block.rows is not None:
-                    part = segment_sum(part, block.rows, self.height)
+                    part = summed(part, block.rows, self.height)
             else:
                 part = block.astype(dtype) @ own
             total = part if total is None else total + part
@@ -179,11 +179,11 @@ class Sparse:
                 blocks.append(Entries(rows, columns, ox.take(block.values, kept), int(own.sum())))
         return Sparse(blocks or [ox.zeros((self.height, 0))], self.height).astype(self.dtype)
 
-    def dealt(self, count: ox.Array, size: ox.Array) -> Callable[[ox.Array], ox.Array]:
+    def dealt(self, count: ox.Array, size: int) -> Callable[[ox.Array], ox.Array]:
         """A function from a number below `count` to that run of `size` rows, as a dense matrix."""
 
         def bounds(rows: ox.Array) -> ox.Array:
-            counts = segment_sum(ox.ones_like(rows), rows // size, count)
+            counts = summed(ox.ones_like(rows), rows // size, count)
             return ox.cumulative_sum(counts, include_initial=True)
 
         entries = [each.rows if isinstance(each, Entries) else None for each in self.blocks]
@@ -200,7 +200,7 @@ class Sparse:
                 columns, values = ox.take(block.columns, at), ox.take(block.values, at)
                 return Entries(rows, columns, values, block.width)
 
-            return Sparse(list(map(part, self.blocks, starts)), size).toarray()
+            return Sparse(list(map(part, self.blocks, starts)), ox.asarray(size)).toarray()
 
         return run
 
@@ -215,6 +215,12 @@ class Sparse:
         flat = ox.zeros((self.height * block.width,), dtype=block.values.dtype)
         ox.extensions.put(flat, rows * block.width + block.columns, block.values)
         return ox.reshape(flat, (self.height, block.width))
+
+
+def summed(x: ox.Array, places: ox.Array, count: Any) -> ox.Array:
+    """Like `segment_sum`, without its guards, since each place is below `count`."""
+    zeros = ox.zeros((count, *x.dynamic_shape[1:]), dtype=x.dtype)
+    return scatter_add(zeros, places, x, axis=0)
 
 
 def promoted(arrays: Sequence[ox.Array]) -> ox.DType:

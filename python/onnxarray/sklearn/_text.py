@@ -6,13 +6,12 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 
 import onnxarray as ox
-from onnxarray.extensions import static_map
 
 from .._native.dtypes import to_non_nullable_dtype
 from ._registry import refuse, register, takes_tables
-from ._tables import Entries, Sparse, as_float, present
+from ._tables import Entries, Sparse, as_float, present, summed
 from ._twin import call, once
-from ._unicode import SPARE, normalized, split, word_character
+from ._unicode import looked_up, normalized, split, word_character
 
 takes_tables(TfidfTransformer)
 
@@ -36,19 +35,21 @@ class _Vocabulary:
         numbers = {word: number for number, word in enumerate(words, 1)}
         self.base = len(words) + 1
         # The tokenizer pads with empty text.
-        self.words = numbers | dict.fromkeys(
+        numbers_or_skipped = numbers | dict.fromkeys(
             sorted({"", *(vectorizer.get_stop_words() or ())}), _SKIPPED
         )
-        self.has_sigma = any("σ" in word or "ς" in word for word in self.words)
+        self.number_of = looked_up(numbers_or_skipped, 0)
+        self.has_sigma = any("σ" in word or "ς" in word for word in numbers_or_skipped)
         # For each length: a run's number by those of its start and last word, and each one's column.
-        self.levels: list[tuple[dict[int, int], Any]] = []
+        self.levels: list[tuple[Any, ox.Array]] = []
         shorter: dict[tuple[str, ...], int] = {(): 0}
         for length in range(1, max(map(len, terms), default=1) + 1):
             starts = sorted({term[:length] for term in terms if len(term) >= length})
             runs = [(word,) for word in words] if length == 1 else starts
             own = {run: number for number, run in enumerate(runs, 1)}
             keys = {shorter[run[:-1]] * self.base + numbers[run[-1]]: own[run] for run in runs}
-            self.levels.append((keys, np.array([-1, *(terms.get(run, -1) for run in runs)])))
+            columns = np.array([-1, *(terms.get(run, -1) for run in runs)])
+            self.levels.append((looked_up(keys, 0) if length > 1 else None, ox.asarray(columns)))
             shorter = own
 
 
@@ -77,24 +78,23 @@ def _counts(vectorizer: Any, X: ox.Array) -> Sparse:
     vocabulary, width = _vocabulary(vectorizer), len(vectorizer.vocabulary_)
     options = bool(vectorizer.lowercase), vectorizer.strip_accents, vocabulary.has_sigma
     pattern = f"{word_character()}{{{_PATTERNS[vectorizer.token_pattern]},}}"
-    tokens = split(ox.concat([normalized(present(X), *options), SPARE]), pattern)
-    padded = static_map(tokens, vocabulary.words, 0)
+    tokens = split(normalized(present(X), *options), pattern)
+    padded = vocabulary.number_of(tokens)
     is_word = padded != _SKIPPED
     rows, words = ox.nonzero(is_word)[0], padded[is_word]
 
     places, runs = [], words
-    for shift, (keys, columns) in enumerate(vocabulary.levels):
-        if shift:
+    for number_of_run, columns in vocabulary.levels:
+        if number_of_run:
             # Each run ends at its word, so the vectors keep their length.
             follows = _previous(rows, -1) == rows
-            runs = static_map(
-                ox.where(follows, _previous(runs, 0), 0) * vocabulary.base + words, keys, 0
-            )
-        column = ox.take(ox.asarray(columns), runs)
+            runs = number_of_run(ox.where(follows, _previous(runs, 0), 0) * vocabulary.base + words)
+        column = ox.take(columns, runs)
         places.append((rows * width + column)[column >= 0])
     distinct, counts = ox.unique_counts(ox.concat(places))
     values = ox.astype(ox.ones_like(counts) if vectorizer.binary else counts, vectorizer.dtype)
-    return Sparse([Entries(distinct // width, distinct % width, values, width)], X.dynamic_shape[0])
+    rows = distinct // width
+    return Sparse([Entries(rows, distinct - rows * width, values, width)], X.dynamic_shape[0])
 
 
 def _previous(x: ox.Array, first: int) -> ox.Array:
@@ -124,9 +124,7 @@ def _weighted(transformer: Any, X: Any) -> Sparse:
         )
     if transformer.norm is not None:
         is_euclidean = transformer.norm == "l2"
-        sums = ox.extra.segment_sum(
-            values * values if is_euclidean else abs(values), block.rows, X.height
-        )
+        sums = summed(values * values if is_euclidean else abs(values), block.rows, X.height)
         norms = ox.where(sums == 0, 1, ox.sqrt(sums) if is_euclidean else sums)
         values = values / ox.take(norms, block.rows)
     return Sparse([block._replace(values=values)], X.height)

@@ -11,6 +11,7 @@ from sklearn import dummy, ensemble, tree
 import onnxarray as ox
 from onnxarray.extra import sigmoid, softmax
 
+from .._native.data import from_items
 from .._native.trees import TreeEnsemble
 from ._blocks import in_blocks
 from ._methods import Function, both, inlier, label, one_or_all, pick, side_by_side, squeezed
@@ -52,12 +53,7 @@ class Summed:
     """A function of rows that adds up the leaves that they reach, in `dtype`."""
 
     def __init__(self, trees: Iterable[Tree], targets: int, dtype: ox.DType = ox.float64) -> None:
-        def typed(tree: Tree) -> Tree:
-            arrays = zip(tree._fields, tree, _DTYPES, strict=False)
-            fields: dict[str, Any] = {name: np.asarray(part, kind) for name, part, kind in arrays}
-            return tree._replace(**fields)
-
-        self.trees, self.targets, self.dtype = list(map(typed, trees)), targets, dtype
+        self.trees, self.targets, self.dtype = list(trees), targets, dtype
 
     def __call__(self, X: Any, prepare: Callable[[Any, NDArray[Any]], Any] | None = None) -> Any:
         """`prepare` gets some columns as an array, and their positions."""
@@ -71,14 +67,23 @@ class Summed:
 
     @cached_property
     def _whole(self) -> TreeEnsemble:
-        return TreeEnsemble(self.trees, self.targets, self.dtype)
+        return self._built(self.trees)
 
     @cached_property
     def _narrow(self) -> tuple[NDArray[Any], TreeEnsemble]:
         """The columns that the trees read, and the trees for a matrix of only those."""
         columns = np.unique(np.concatenate([[0], *(t.feature[t.left >= 0] for t in self.trees)]))
         trees = [t._replace(feature=np.searchsorted(columns, t.feature)) for t in self.trees]
-        return columns, TreeEnsemble(trees, self.targets, self.dtype)
+        return columns, self._built(trees)
+
+    def _built(self, trees: list[Tree]) -> TreeEnsemble:
+        def typed(tree: Tree) -> Tree:
+            # With hundreds of small arrays, the questions of `asarray` would be most of the work.
+            parts = (np.asarray(part, kind) for part, kind in zip(tree, _DTYPES, strict=False))
+            arrays: list[Any] = [from_items(part.ravel(), part.shape) for part in parts]
+            return Tree._make([*arrays, tree.target, tree.categories])
+
+        return TreeEnsemble(list(map(typed, trees)), self.targets, self.dtype)
 
 
 def weighted(member: Any, weights: Any, target: int = 0, columns: Any = None) -> Tree:

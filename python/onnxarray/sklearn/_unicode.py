@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -10,12 +10,19 @@ import numpy as np
 from sklearn.feature_extraction.text import strip_accents_ascii, strip_accents_unicode
 
 import onnxarray as ox
-from onnxarray.extensions import static_map
+
+from .._native.dtypes import look_up
 
 _STRIPPERS = {None: str, "ascii": strip_accents_ascii, "unicode": strip_accents_unicode}
 _BLOCK = 256
 # The operators mistreat a vector without items, so each gets this one too.
 SPARE = ox.asarray([" "])
+
+
+def looked_up(table: Mapping[Any, Any], default: Any) -> Callable[[ox.Array], ox.Array]:
+    """Like `static_map`, with the table converted once for all the traces of an export."""
+    keys, values = ox.asarray(list(table)), ox.asarray(list(table.values()))
+    return lambda x: look_up(x, keys, values, default)
 
 
 @cache
@@ -83,45 +90,63 @@ def _matches(texts: ox.Array, pattern: str) -> ox.Array:
     return ox.Operator("RegexFullMatch", attributes=attributes, outputs=[result])(texts)[0]
 
 
+@cache
+def _special_text(lowercase: bool, strip_accents: str | None) -> str:
+    """A pattern for the texts in which more than ASCII changes."""
+    special = (each for each in _replacements(lowercase, strip_accents) if not each.isascii())
+    return ".*{}.*".format(r"[^\x00-\x7f]" if strip_accents == "ascii" else _class_of(special))
+
+
 def normalized(
     texts: ox.Array, lowercase: bool, strip_accents: str | None, needs_final_sigma: bool
 ) -> ox.Array:
-    """As a vectorizer prepares text, up to spaces at the ends."""
+    """As a vectorizer prepares text, up to spaces at the ends, with the spare item at the end."""
+    plain = spared = ox.concat([texts, SPARE])
     if not lowercase and strip_accents is None:
-        return texts
-    # Replacing is slow, so it is kept for the texts where more than ASCII changes.
-    replacements = _replacements(lowercase, strip_accents)
-    special = (each for each in replacements if not each.isascii())
-    special_class = r"[^\x00-\x7f]" if strip_accents == "ascii" else _class_of(special)
-    is_special = _matches(texts, f".*{special_class}.*")
-    plain = ox.concat([texts, SPARE])
+        return plain
     if lowercase:
         attributes = {"case_change_action": "LOWER", "is_case_sensitive": 1, "locale": "C"}
         result = ((plain.dynamic_shape[0],), ox.utf8)
         plain = ox.Operator("StringNormalizer", attributes=attributes, outputs=[result])(plain)[0]
-    chosen = " " + ox.concat([SPARE, texts[is_special]]) + " "
-    replaced = _lowered(chosen, needs_final_sigma) if lowercase else chosen
-    if strip_accents == "ascii":
-        replaced = _joined(static_map(split(replaced, "(?s)."), _replacements(False, "ascii"), ""))
-    elif strip_accents == "unicode":
-        replaced = _joined(_pieces(replaced, _replacements(False, "unicode"))[1])
-    rows = texts.dynamic_shape[0]
-    among_replaced = rows + 1 + ox.cumulative_sum(ox.astype(is_special, ox.int64))
-    return ox.take(
-        ox.concat([plain, replaced]), ox.where(is_special, among_replaced, ox.arange(rows))
-    )
+    is_special = _matches(spared, _special_text(lowercase, strip_accents))
+
+    def with_replacements() -> ox.Array:
+        """Replacing is slow, so it is kept for the texts that need it."""
+        chosen = " " + spared[is_special] + " "
+        replaced = _lowered(chosen, needs_final_sigma) if lowercase else chosen
+        if strip_accents is not None:
+            replaced = _joined(_replacer(False, strip_accents)(replaced)[1])
+        rows = spared.dynamic_shape[0]
+        among_replaced = rows - 1 + ox.cumulative_sum(ox.astype(is_special, ox.int64))
+        places = ox.where(is_special, among_replaced, ox.arange(rows))
+        return ox.take(ox.concat([plain, replaced]), places)
+
+    prepared: ox.Array = ox.cond(ox.any(is_special), with_replacements, lambda: plain)
+    return prepared
 
 
-def _pieces(texts: ox.Array, replacements: dict[str, str]) -> tuple[ox.Array, ox.Array]:
-    """Each character to replace and each run between them, before and after."""
-    old = split(texts, f"{_class_of(replacements)}|{_class_of(replacements, True)}+")
-    new = static_map(old, replacements, "unchanged")
-    return old, ox.where(new == "unchanged", old, new)
+@cache
+def _replacer(
+    lowercase: bool, strip_accents: str | None
+) -> Callable[[ox.Array], tuple[ox.Array, ox.Array]]:
+    """A function from texts to their pieces, before and after the replacements."""
+    replacements = _replacements(lowercase, strip_accents)
+    is_dropping = strip_accents == "ascii"
+    # A piece is a character to replace, or a run between them.
+    pattern = f"{_class_of(replacements)}|{_class_of(replacements, True)}+"
+    replaced = looked_up(replacements, "" if is_dropping else "unchanged")
+
+    def pieces(texts: ox.Array) -> tuple[ox.Array, ox.Array]:
+        old = split(texts, pattern)
+        new = replaced(old)
+        return old, new if is_dropping else ox.where(new == "unchanged", old, new)
+
+    return pieces
 
 
 def _lowered(texts: ox.Array, needs_final_sigma: bool) -> ox.Array:
     """For texts with a space at each end. Only a sigma depends on its neighbours."""
-    old, new = _pieces(texts, _replacements(True, None))
+    old, new = _replacer(True, None)(texts)
     if needs_final_sigma:
         # Beyond a piece that is skipped whole lies a capital.
         cased, skipped = _sigma_context()
