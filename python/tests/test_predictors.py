@@ -1,14 +1,20 @@
 """Converted predictors against their libraries, on rows that neither fit nor export has seen."""
 
+import json
+from pathlib import Path
+
 import lightgbm
 import numpy as np
 import onnxarray as ox
+import onnxruntime
 import pandas as pd
 import pytest
 import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
 from onnxarray.sklearn import export
+from sklearn import config_context
 from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.gaussian_process import kernels
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -59,6 +65,13 @@ CASES = [
     (make("RadiusNeighborsClassifier", outlier_label="most_frequent"), THREE, "predict"),
     (make("RadiusNeighborsRegressor", weights="distance"), Y, "predict"),
     (make("LocalOutlierFactor", novelty=True), None, "decision_function"),
+    (make("EllipticEnvelope"), None, "predict decision_function"),
+    (make("NearestCentroid"), THREE, "predict predict_proba"),
+    (make("KernelPCA", 2, kernel="rbf"), None, "transform"),
+    (make("Isomap"), None, "transform"),
+    (make("PolynomialCountSketch", gamma=0.5, coef0=2, n_components=9), None, "transform"),
+    (make("RFE", LINEAR), THREE, "predict_proba"),
+    (make("SelfTrainingClassifier", LINEAR), TWO, "predict"),
     (make("KMeans", 3), None, "predict transform"),
     (make("MLPClassifier", (4, 3), max_iter=9), THREE, "predict predict_proba"),
     (make("IsolationForest", max_features=2), None, "predict score_samples"),
@@ -140,13 +153,24 @@ def xgboost_edges(booster):
         (
             lightgbm.LGBMClassifier(**LIGHT, boosting_type="rf", colsample_bytree=0.7),
             LABELS,
-            "predict_proba",
+            "predict_proba decision_function",
         ),
     ],
 )
 def test_lightgbm(estimator, y, method):
     estimator.fit(TABLE, y, categorical_feature=[0])
-    check(estimator, method, lightgbm_edges(estimator.booster_))
+    for each in method.split():
+        check(estimator, each, lightgbm_edges(estimator.booster_))
+
+
+def test_lightgbm_keeps_the_digits_of_a_frame_of_integers():
+    frame = pd.DataFrame({"time": 1_700_000_000 + np.arange(300)})
+    check(lightgbm.LGBMRegressor(**LIGHT).fit(frame, np.arange(300)), "predict", frame)
+
+
+def test_sparse_pca_gives_a_matrix_for_one_row_too():
+    pca = make("SparsePCA", 2).fit(X)
+    check(pca, "transform", FRESH, lambda rows: pca.transform(FRESH)[: len(rows)])
 
 
 @pytest.mark.parametrize(
@@ -201,6 +225,61 @@ FRAME = pd.DataFrame(
 )
 def test_categorical_columns(estimator):
     check(estimator.fit(FRAME, SCORE), "predict", FRAME)
+
+
+@pytest.mark.parametrize(
+    "booster",
+    [
+        lightgbm.LGBMRegressor(**LIGHT),
+        xgboost.XGBRegressor(n_estimators=4, enable_categorical=True),
+    ],
+    ids=["lightgbm", "xgboost"],
+)
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_categorical_numbers_pass_through_a_column_transformer(booster, output):
+    codes = pd.Categorical(1000 - 100 * np.nan_to_num(TABLE[:, 0]).astype(int) % 900)
+    frame = pd.DataFrame({"code": codes, "count": TABLE[:, 2].astype(int)})
+    columns = make_column_transformer(("passthrough", ["code", "count"]))
+    with config_context(transform_output=output):
+        check(make_pipeline(columns, booster).fit(frame, SCORE), "predict", frame)
+
+
+def documents(count):
+    words = RANDOM.integers(0, [20, 20, 3000, 3000, 3000, 3000], (count, 6))
+    texts = [" ".join(f"w{number}" for number in row) for row in words]
+    return pd.DataFrame({"text": texts, "kind": words[:, 0] % 3, "size": RANDOM.random(count)})
+
+
+def largest_result(model, frame, folder):
+    """The bytes of the largest tensor that a run makes."""
+    options = onnxruntime.SessionOptions()
+    options.enable_profiling, options.profile_file_prefix = True, str(folder / "profile")
+    feed = {name: frame[name].to_numpy() for name in ("kind", "size")}
+    feed |= {"text_values": frame["text"].to_numpy(), "text_null": np.zeros(len(frame), bool)}
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    session.run(None, feed)
+    events = json.loads(Path(session.end_profiling()).read_text())
+    return max(int(event["args"].get("output_size", 0)) for event in events)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        make("SVR"),
+        make("KNeighborsRegressor", weights="distance"),
+        make("ExtraTreesRegressor").set_params(n_estimators=20),
+        make_pipeline(make("Binarizer"), make("RobustScaler", with_centering=False), RIDGE),
+    ],
+    ids=lambda last: type(last).__name__,
+)
+def test_no_tensor_is_as_large_as_rows_times_words(last, tmp_path):
+    columns = make_column_transformer(
+        (TfidfVectorizer(), "text"), (OneHotEncoder(), ["kind"]), remainder="passthrough"
+    )
+    pipeline, fresh = make_pipeline(columns, last).fit(documents(150), Y), documents(4000)
+    check(pipeline, "predict", fresh)
+    assert len(fresh) * last.n_features_in_ * 4 > 8e6
+    assert largest_result(export(pipeline, fresh[:9]), fresh, tmp_path) < 2e6
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ import onnxruntime
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
-from onnxarray.sklearn import export
+from onnxarray.sklearn import _registry, export
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
@@ -96,6 +96,18 @@ def example(name):
     return arguments.get(name, lambda: make(name))()
 
 
+def training_rows(name):
+    if name == "KNNImputer":  # Iris has equal rows, which tie as neighbours.
+        return X + np.random.default_rng(0).normal(0, 0.05, X.shape)
+    return X[:4] @ X[:4].T if name == "KernelCenterer" else X
+
+
+def test_neighbours_that_tie_are_refused():
+    imputer = make("KNNImputer", n_neighbors=3).fit(np.c_[np.zeros(400), np.arange(400.0)])
+    with pytest.raises(ValueError, match="KNNImputer with n_neighbors=3, training rows may tie"):
+        export(imputer, rows(2), "transform", sample=[[0.0, np.nan]])
+
+
 def test_the_manual_covers_every_estimator_that_declares_support():
     declaring = set()
     for name in CLASSES:
@@ -111,7 +123,7 @@ def test_the_manual_covers_every_estimator_that_declares_support():
 
 @pytest.mark.parametrize("name", SUPPORTED)
 def test_what_the_manual_calls_supported(name):
-    data = X[:4] @ X[:4].T if name == "KernelCenterer" else X
+    data = training_rows(name)
     estimator = example(name).fit(data, Y[: len(data)])
     before = pickle.dumps(estimator)
     assert SUPPORTED[name]
@@ -349,7 +361,7 @@ def test_a_subclass_is_refused_where_its_own_method_would_be_bypassed():
 @pytest.mark.parametrize("name", sorted(SUPPORTED.keys() - {"KernelCenterer", "Nystroem"}))
 @pytest.mark.parametrize(("fitted_on", "dtype"), [("f4", "f4"), ("f8", "f4"), ("f4", "i8")])
 def test_the_model_has_the_estimators_dtypes(name, fitted_on, dtype):
-    estimator = example(name).fit(X.astype(fitted_on), Y)
+    estimator = example(name).fit(training_rows(name).astype(fitted_on), Y)
     for method in SUPPORTED[name]:
         check(estimator, method, X.astype(dtype), tolerance=1e-3)
 
@@ -395,7 +407,28 @@ def test_the_check_reaches_the_fitted_means(batch):
 def test_the_check_reaches_the_fitted_thresholds(monkeypatch):
     pipeline = make_pipeline(make("RobustScaler"), example("HistGradientBoostingRegressor"))
     pipeline.fit(WHOLE // 2 * 2, WHOLE.sum(axis=1))
-    # The scaler now computes in float64, which shows in no dtype of the result.
-    monkeypatch.setattr("onnxarray.sklearn._export.match_numpy_types", lambda _: False)
-    with pytest.raises(ValueError, match="wrong on a sample"):
+
+    def in_float64(scaler, X):
+        """It rounds otherwise than the scaler, which shows in no dtype of the result."""
+        return (X.astype(np.float64) - scaler.center_) / scaler.scale_
+
+    monkeypatch.setitem(_registry._converters, type(pipeline[0]), {"transform": in_float64})
+    with pytest.raises(ValueError, match="wrong on a sample.*in step 'robustscaler'"):
         export(pipeline, rows(dtype=ox.float32))
+
+
+def test_the_roundings_of_both_classes_settle_a_tie():
+    random = np.random.default_rng(1)
+    data, fresh = random.normal(size=(60, 2)), random.normal(size=(3000, 2))
+    forest = make("RandomForestClassifier", n_estimators=6, min_samples_leaf=2)
+    forest.fit(data, random.random(60) < 0.5)
+    first, second = forest.predict_proba(fresh).T
+    assert ((second > first) != (second > 0.5)).any()
+    session = ox.Session(export(forest, rows(2)), threads=1)
+    assert_array_equal(session.run({"X": fresh})["predict"], forest.predict(fresh))
+
+
+@pytest.mark.parametrize("name", ["Birch", "KernelPCA"])
+def test_distances_in_float32(name):
+    estimator = make(name, 3, kernel="rbf") if name == "KernelPCA" else make(name)
+    check(estimator.fit(X.astype(np.float32)), "transform", X.astype(np.float32), tolerance=1e-4)

@@ -19,16 +19,17 @@ from sklearn import preprocessing as pre
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.cluster import FeatureAgglomeration
 from sklearn.compose import ColumnTransformer, make_column_transformer
-from sklearn.decomposition import TruncatedSVD
+from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.ensemble import RandomTreesEmbedding
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, chi2
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import IterativeImputer, KNNImputer, MissingIndicator, SimpleImputer
-from sklearn.kernel_approximation import SkewedChi2Sampler
+from sklearn.kernel_approximation import AdditiveChi2Sampler, SkewedChi2Sampler
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.neighbors import KNeighborsTransformer
+from sklearn.neighbors import KNeighborsTransformer, RadiusNeighborsTransformer
 from sklearn.pipeline import make_pipeline, make_union
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -95,7 +96,7 @@ def check(estimator, method="transform", train=TRAIN, test=TEST):
     for rows in (test, test[:1]):
         wanted = getattr(fitted, method)(rows)
         wanted = wanted.toarray() if sparse.issparse(wanted) else np.asarray(wanted)
-        result = session.run(rows if hasattr(rows, "columns") else rows.to_frame())[method]
+        result = session.run(rows)[method]
         assert_allclose(result.unwrap_numpy(), wanted, 1e-6, 1e-9, strict=True)
     return model
 
@@ -186,7 +187,7 @@ def test_an_argument_is_checked_on_known_text(kind, rows):
 def test_the_model_fails_where_an_encoder_raises():
     session = ox.Session(export(pre.OneHotEncoder().fit(TRAIN[["town"]]), TRAIN, "transform"))
     assert session.run(TRAIN)["transform"].shape == (60, 5)
-    with pytest.raises(RuntimeError, match="out of data bounds"):
+    with pytest.raises(RuntimeError, match="unknown category in column town"):
         session.run(TEST)
 
 
@@ -208,6 +209,8 @@ def test_the_model_fails_where_an_encoder_raises():
         (make_pipeline(pre.StandardScaler(), pre.PowerTransformer()), NUMBERS),
         (FeatureAgglomeration(), ["income", "rooms", "owns"]),
         (SkewedChi2Sampler(n_components=3), ["income", "rooms"]),
+        (AdditiveChi2Sampler(sample_steps=3), ["income", "owns"]),
+        (RadiusNeighborsTransformer(radius=3), ["income", "rooms"]),
         (KNeighborsTransformer(n_neighbors=2), ["income"]),
         (RandomTreesEmbedding(3, max_depth=2), ["income", "rooms"]),
         (pre.QuantileTransformer(n_quantiles=20), ["age", "rooms"]),
@@ -299,6 +302,98 @@ class Clipped(TransformerMixin, BaseEstimator):
 def test_a_users_own_code_needs_no_converter():
     assert inputs(check(make_pipeline(Ratio(), Ridge()), "predict")) == ["income", "rooms", "owns"]
     check(make_column_transformer((Clipped(), NUMBERS)))
+
+
+def features(X):
+    X = X.copy()
+    X["income"] += 1
+    X["large"] = ((X.rooms > 2) & ~X.owns | (X["town"] == "Bern")).astype(int)
+    X["away"], X["known"] = X.town != "Bern", X.town.isin(["Bern", ""])
+    X["size"] = X["town"].map({"Bern": 1, "Genf": 2})
+    X["weighted"] = np.where(X.age.notna(), 1, 2) * X["income"].clip(upper=30)
+    X[["a", "b"]] = np.log1p(X[["age", "rooms"]] * 2).fillna({"age": 0})
+    return X.drop(["town", "kind", "note"], axis=1).astype(float)
+
+
+class Around(TransformerMixin, BaseEstimator):
+    def __init__(self, inner, columns):
+        self.inner, self.columns = inner, columns
+
+    def fit(self, X, y=None):
+        self.inner_ = clone(self.inner).fit(X[self.columns])
+        return self
+
+    def transform(self, X):
+        return self.inner_.transform(X[self.columns])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [pre.FunctionTransformer(features)],
+        [pre.FunctionTransformer(lambda X: X["age"].values.reshape(-1, 1))],
+        [pre.FunctionTransformer(lambda X: X.town.fillna("") + " " + X.note), CountVectorizer()],
+        [
+            make_column_transformer((CountVectorizer(), "note"), sparse_threshold=1),
+            pre.FunctionTransformer(lambda X: X.toarray()),
+        ],
+        [
+            make_column_transformer(
+                (SimpleImputer(), ["rooms", "owns", "income"]), verbose_feature_names_out=False
+            ).set_output(transform="pandas"),
+            Ratio(),
+        ],
+        [Around(PCA(), ["income", "rooms"])],
+        [Around(pre.OneHotEncoder(handle_unknown="ignore"), ["town", "rooms"])],
+        [FrozenEstimator(usual("passthrough")[0].fit(TRAIN))],
+    ],
+    ids=["methods", "values", "text", "sparse", "set_output", "traced", "converted", "frozen"],
+)
+def test_a_users_step_reads_frames_as_pandas_has_them(steps):
+    check(make_pipeline(*steps))
+
+
+def test_a_fill_of_another_type_than_its_column():
+    # `None` is the most frequent item, and no gap to this imputer.
+    objects = pd.DataFrame({"a": pd.Series([None, None, "x"] * 20, dtype=object)})
+    encoder = pre.OneHotEncoder(handle_unknown="ignore")
+    check(
+        make_pipeline(SimpleImputer(strategy="most_frequent"), encoder),
+        "transform",
+        objects,
+        objects,
+    )
+    steps = make_pipeline(SimpleImputer(strategy="constant", fill_value="none"), encoder)
+    check(make_column_transformer((steps, ["town", "rooms", "income"])))
+
+
+def test_columns_convert_where_no_value_changes():
+    train = TRAIN[["income", "rooms", "owns"]].round().astype({"income": "float32"})
+    fitted = Ridge().fit(train, Y)
+    session = ox.Session(export(fitted, train))
+    for frame in (
+        train.astype("int32"),
+        train.astype("float64"),
+        train.astype(object),
+        pl.from_pandas(train).with_columns(pl.col("income").cast(pl.Decimal(9, 2))),
+        pd.concat([train, TRAIN[["note", "note"]]], axis=1),
+    ):
+        assert_allclose(session.run(frame)["predict"].unwrap_numpy(), fitted.predict(train))
+    for name, value in (("income", 0.1), ("rooms", 1.5), ("rooms", 2**63), ("owns", 2)):
+        with pytest.raises(TypeError, match=f'"{name}" has dtype'):
+            session.run(train.assign(**{name: np.full(60, value)}))
+    with pytest.raises(ValueError, match="two columns named 'rooms'"):
+        session.run(train[["income", "rooms", "owns", "rooms"]])
+    with pytest.raises(TypeError, match="a data frame, not a LazyFrame"):
+        session.run(pl.from_pandas(train).lazy())
+
+
+def test_columns_that_no_step_can_read_are_named():
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60), "bin": pd.cut(Y, 2)})
+    with pytest.raises(TypeError, match="OneHotEncoder with categories of datetime64"):
+        check(pre.OneHotEncoder(), train=frame[["day"]])
+    with pytest.raises(TypeError, match=r"no input can hold the columns \['bin'\]"):
+        check(pre.OneHotEncoder(), train=frame[["bin"]])
 
 
 def test_a_user_registers_a_converter_and_refuses_an_option():

@@ -94,6 +94,7 @@ def _by_columns(transformer: Any, X: Any) -> Any:
     names = getattr(transformer, "feature_names_in_", None)
     if isinstance(X, Frame) or names is not None:
         X = Frame.of(X, names)
+    chosen: Any
     parts = []
     steps = transformer._iter(True, column_as_labels=False, skip_drop=True, skip_empty_columns=True)
     for name, step, selection, weight in steps:

@@ -143,9 +143,8 @@ def _along_branches(
         at, side = nodes[moving], np.sign(random.random(moving.size) - 0.5)
         threshold = tree.threshold[at].astype(np.float64)
         threshold[~np.isfinite(threshold)] = 0  # Infinity sets NaN apart.
-        gap = np.take(gaps, random.integers(len(gaps), size=moving.size)) * np.where(
-            threshold == 0, 1, abs(threshold)
-        )
+        share = np.take(gaps, random.integers(len(gaps), size=moving.size))
+        gap = share * np.where(threshold == 0, 1, abs(threshold))
         rows[moving, tree.feature[at]] = threshold + side * gap
         nodes[moving] = np.where(side < 0, tree.left[at], tree.right[at])
     return rows

@@ -79,7 +79,7 @@ class Summed:
     def _built(self, trees: list[Tree]) -> TreeEnsemble:
         def typed(tree: Tree) -> Tree:
             # With hundreds of small arrays, the questions of `asarray` would be most of the work.
-            parts = (np.asarray(part, kind) for part, kind in zip(tree, _DTYPES, strict=False))
+            parts: Any = (np.asarray(part, kind) for part, kind in zip(tree, _DTYPES, strict=False))
             arrays: list[Any] = [from_items(part.ravel(), part.shape) for part in parts]
             return Tree._make([*arrays, tree.target, tree.categories])
 
