@@ -66,10 +66,10 @@ def compare(name, exports, feeds, wanted):
     own, peer = (each(len(wanted)).ravel() == wanted for each in scorers)
     assert own.all() and peer.mean() > 0.99, name
     figures = (
-        best_times(exports, 3) * 1e3,
+        best_times(exports, 5) * 1e3,
         [count(model.graph) for model in models],
         best_times([partial(each, 1) for each in scorers], 20, 50) * 1e6,
-        best_times([partial(each, ROWS) for each in scorers], 2) * 1e3,
+        best_times([partial(each, ROWS) for each in scorers], 3) * 1e3,
     )
     print(f"| {name} |", *(f"{own:,.0f} / {peer:,.0f} |" for own, peer in figures), flush=True)
 

@@ -65,7 +65,8 @@ def _from_column(column: Any, dtype: DType | None) -> Array:
         return create(np.asarray(column, dtype=stored), dtype)
     missing = np.asarray(column.isna())
     # With a missing value among them, pandas would give integers as floats.
-    values = _values(pandas.Series(column[~missing], dtype=column.dtype))
+    is_whole = isinstance(column, pandas.Series) and not missing.any()
+    values = _values(column if is_whole else pandas.Series(column[~missing], dtype=column.dtype))
     try:
         present = create(values, dtype)
     except TypeError as error:

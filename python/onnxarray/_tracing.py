@@ -279,5 +279,10 @@ def agreement(result: NDArray[Any], wanted: NDArray[Any], data: list[NDArray[Any
     # Sums in another order differ by the rounding of the narrowest float, at the largest item.
     epsilon = max(np.finfo(x.dtype).eps for x in (wanted, *data) if x.dtype.kind in "fc")
     tolerance = max(1e-6, float(epsilon) ** 0.5)
-    scale = float(np.abs(wanted[np.isfinite(wanted)]).max(initial=0))
-    return np.asarray(np.isclose(result, wanted, tolerance, tolerance * scale, equal_nan=True))
+    sizes = np.where(np.isfinite(wanted), np.abs(wanted), 0).astype(np.float64)
+    slack = tolerance * sizes.max(initial=0)
+    if wanted.ndim == 2:
+        # A column of large numbers, such as times, must not hide a fault in the others.
+        own = tolerance * sizes.max(axis=0, initial=1) + 100 * float(epsilon) * sizes.max(initial=0)
+        slack = np.minimum(slack, own)
+    return np.asarray(np.isclose(result, wanted, tolerance, slack, equal_nan=True))

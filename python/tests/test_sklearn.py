@@ -418,7 +418,7 @@ def test_the_check_reaches_the_fitted_thresholds(monkeypatch):
 
 
 def test_the_roundings_of_both_classes_settle_a_tie():
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(3)
     data, fresh = random.normal(size=(60, 2)), random.normal(size=(3000, 2))
     forest = make("RandomForestClassifier", n_estimators=6, min_samples_leaf=2)
     forest.fit(data, random.random(60) < 0.5)

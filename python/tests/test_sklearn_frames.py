@@ -392,8 +392,11 @@ def test_columns_that_no_step_can_read_are_named():
     frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60), "bin": pd.cut(Y, 2)})
     with pytest.raises(TypeError, match="OneHotEncoder with categories of datetime64"):
         check(pre.OneHotEncoder(), train=frame[["day"]])
-    with pytest.raises(TypeError, match=r"no input can hold the columns \['bin'\]"):
+    with pytest.raises(TypeError, match="no input can hold the column 'bin'"):
         check(pre.OneHotEncoder(), train=frame[["bin"]])
+    # It keeps its place among columns that are chosen by position.
+    numbered = pd.concat([frame["bin"], TRAIN[NUMBERS]], axis=1, ignore_index=True)
+    check(make_column_transformer((pre.StandardScaler(), [1])), train=numbered, test=numbered)
 
 
 def test_a_user_registers_a_converter_and_refuses_an_option():
@@ -433,6 +436,17 @@ def test_the_check_tries_gaps_that_the_frame_lacks():
     frame = TRAIN[NUMBERS].dropna()
     with pytest.raises(ValueError, match="wrong on a sample"):
         export(total.fit(frame), frame, "transform")
+
+
+def test_a_column_of_large_numbers_hides_no_fault_from_the_check():
+    # As above, the mean of pandas skips NaN.
+    def with_mean(X):
+        mean = np.mean(X[NUMBERS], axis=1)
+        return X[["time"]].assign(mean=np.where(np.isnan(mean), 0, mean))
+
+    frame = TRAIN[NUMBERS].assign(time=1_700_000_000)
+    with pytest.raises(ValueError, match=r"wrong on a sample.*item \(\d+, 1\)"):
+        export(pre.FunctionTransformer(with_mean).fit(frame), frame, "transform")
 
 
 @pytest.mark.parametrize("module", [_export, _registry])

@@ -12,7 +12,7 @@ from onnxarray.extensions import fill_null, get_mask
 
 from .._frames import as_frame, columns_of, is_frame, read
 from .._native.dtypes import to_non_nullable_dtype
-from ._tables import Column, Frame
+from ._tables import Column, Frame, Unreadable
 from ._twin import nested
 
 # The check reads this many rows, spread over the frame, and so many at once.
@@ -35,13 +35,14 @@ class Example:
         self.inputs: dict[str, ox.Array] = {}
         self.columns: list[Column] = []
         self.values: list[NDArray[Any]] = []
-        self.unread: list[str] = []
+        self.unreadable: dict[str, Any] = {}
         checked = columns_of(self.tables[0])
+        self.names = list(checked)
         for name, series in columns_of(frame).items():
             try:
                 x = _as_input(checked[name], _may_miss(series))
-            except (TypeError, ValueError):  # It matters only if a step uses the column.
-                self.unread.append(name)
+            except (TypeError, ValueError):
+                self.unreadable[name] = Unreadable(name, series.dtype)
                 continue
             self.values.append(x.unwrap_numpy())
             self.inputs[name] = ox.argument(shape=("N",), dtype=x.dtype)
@@ -52,7 +53,9 @@ class Example:
 
     def traced(self, _: ox.Array, *arrays: ox.Array) -> Any:
         parts = [each._replace(values=x) for each, x in zip(self.columns, arrays, strict=True)]
-        return arrays[0] if self.is_series else Frame(list(self.inputs), parts)
+        by_name = dict(zip(self.inputs, parts, strict=True)) | self.unreadable
+        frame = Frame(self.names, [by_name[name] for name in self.names])
+        return frame.parts[0].values if self.is_series else frame
 
     def given(self, numbers: NDArray[Any], *_: object) -> Any:
         tables, rows = np.divmod(numbers, _MOST_ROWS)

@@ -123,8 +123,6 @@ def _wrong_step(pipeline: Any, argument: object, sample: object) -> str:
 def _hint(estimator: Any, example: Example | None, error: Exception) -> str:
     if example and example.lacking:
         return f"; the frame lacks {example.lacking}"
-    if example and example.unread and isinstance(error, TypeError):
-        return f"; no input can hold the columns {example.unread}"
     step = next((each for each in nested(estimator) if hasattr(each, "_fit_X")), None)
     if step is None or isinstance(error, TypeError) or not getattr(step, "n_neighbors", None):
         return ""

@@ -9,7 +9,7 @@ import onnxarray as ox
 from onnxarray.extensions import fill_null, get_data, get_mask, isin, static_map
 
 from .._convert import Conversion, register
-from ._tables import Column, Frame, width_of
+from ._tables import Column, Frame, height_of, width_of
 
 
 class _Labelled:
@@ -164,7 +164,7 @@ class DataFrame(_Labelled, Frame):
                 self[name] = Series(column)
             return
         if not isinstance(values, Series):
-            rows = self.parts[0].values.dynamic_shape[:1]
+            rows = (height_of(self),)
             values = Series(Column(ox.broadcast_to(ox.asarray(values), rows)))
         if key not in self.columns:
             self.columns.append(key)

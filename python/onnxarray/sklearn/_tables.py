@@ -12,6 +12,7 @@ from onnxarray.extra import scatter_add
 
 from .._native.dtypes import to_non_nullable_dtype
 from .._native.sizes import symbolic_shape
+from ._registry import UnsupportedError
 
 
 class Column(NamedTuple):
@@ -45,6 +46,19 @@ class Column(NamedTuple):
         if ox.isdtype(self.values.dtype, "real floating"):
             return ox.isnan(self.values)
         return ox.zeros_like(self.values, dtype=ox.bool)
+
+
+class Unreadable:
+    """Keeps the place of a column that no input can hold. That matters only if a step uses it."""
+
+    is_text = is_number = False
+    categories = None
+
+    def __init__(self, name: str, dtype: object) -> None:
+        self.fault = f"no input can hold the column {name!r}, of {dtype}"
+
+    def __getattr__(self, _: str) -> Any:
+        raise UnsupportedError(self.fault)
 
 
 class Frame:
@@ -249,8 +263,10 @@ def as_float(X: Any) -> ox.Array:
 def height_of(X: Any) -> ox.Array:
     if isinstance(X, Sparse):
         return X.height
-    x: ox.Array = X.parts[0].values if isinstance(X, Frame) else X
-    return x.dynamic_shape[0]
+    if isinstance(X, Frame):
+        X = next((each for each in X.parts if isinstance(each, Column)), X.parts[0]).values
+    height: ox.Array = X.dynamic_shape[0]
+    return height
 
 
 def width_of(X: Any) -> int:
