@@ -277,6 +277,7 @@ def test_no_tensor_is_as_large_as_rows_times_words(last, tmp_path):
         (TfidfVectorizer(), "text"), (OneHotEncoder(), ["kind"]), remainder="passthrough"
     )
     pipeline, fresh = make_pipeline(columns, last).fit(documents(150), Y), documents(4000)
+    fresh.loc[7, "text"] *= 100  # The other rows are not to be padded to its length.
     check(pipeline, "predict", fresh)
     assert len(fresh) * last.n_features_in_ * 4 > 8e6
     assert largest_result(export(pipeline, fresh[:9]), fresh, tmp_path) < 2e6

@@ -22,6 +22,8 @@ _PATTERNS = {
     for pattern, least in {r"\b\w\w+\b": 2, r"\w\w+": 2, r"\b\w+\b": 1, r"\w+": 1}.items()
 }
 _SKIPPED = -1
+# Each block copies the words of those before it.
+_MOST_BLOCKS, _LEAST_ROWS = 64, 32
 
 
 class _Vocabulary:
@@ -70,19 +72,36 @@ def _check_options(vectorizer: Any) -> None:
             refuse(vectorizer, f"{option}={value!r}")
 
 
+def _words(vectorizer: Any, texts: ox.Array) -> tuple[ox.Array, ox.Array]:
+    """The row and the number of each word, in order.
+
+    The tokenizer pads each text to the longest that it is given, so it gets a block at a time.
+    """
+    vocabulary, count = _vocabulary(vectorizer), texts.dynamic_shape[0]
+    options = bool(vectorizer.lowercase), vectorizer.strip_accents, vocabulary.has_sigma
+    pattern = f"{word_character()}{{{_PATTERNS[vectorizer.token_pattern]},}}"
+    size = count // _MOST_BLOCKS + _LEAST_ROWS
+
+    def with_block(state: Any) -> Any:
+        start, rows, words = state
+        block = texts[start : start + size]
+        padded = vocabulary.number_of(split(normalized(block, *options), pattern))
+        is_word = padded != _SKIPPED
+        rows = ox.concat([rows, start + ox.nonzero(is_word)[0]])
+        return start + size, rows, ox.concat([words, padded[is_word]])
+
+    none = ox.zeros(0, dtype=ox.int64)
+    _, rows, words = ox.while_loop(lambda state: state[0] < count, with_block, (0, none, none))
+    return rows, words
+
+
 @register(CountVectorizer, "transform")
 def _counts(vectorizer: Any, X: ox.Array) -> Sparse:
     _check_options(vectorizer)
     if X.ndim != 1 or to_non_nullable_dtype(X.dtype) != ox.utf8:
         refuse(vectorizer, "anything but one column of text")
     vocabulary, width = _vocabulary(vectorizer), len(vectorizer.vocabulary_)
-    options = bool(vectorizer.lowercase), vectorizer.strip_accents, vocabulary.has_sigma
-    pattern = f"{word_character()}{{{_PATTERNS[vectorizer.token_pattern]},}}"
-    tokens = split(normalized(present(X), *options), pattern)
-    padded = vocabulary.number_of(tokens)
-    is_word = padded != _SKIPPED
-    rows, words = ox.nonzero(is_word)[0], padded[is_word]
-
+    rows, words = _words(vectorizer, present(X))
     places, runs = [], words
     for number_of_run, columns in vocabulary.levels:
         if number_of_run:
