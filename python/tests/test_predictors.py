@@ -168,6 +168,12 @@ def test_lightgbm_keeps_the_digits_of_a_frame_of_integers():
     check(lightgbm.LGBMRegressor(**LIGHT).fit(frame, np.arange(300)), "predict", frame)
 
 
+def test_many_rows_with_gaps_are_imputed_in_blocks():
+    rows = np.tile(FRESH, (5, 1))
+    rows[RANDOM.random(rows.shape) < 0.3] = np.nan
+    check(make("KNNImputer").fit(X), "transform", rows)
+
+
 def test_sparse_pca_gives_a_matrix_for_one_row_too():
     pca = make("SparsePCA", 2).fit(X)
     check(pca, "transform", FRESH, lambda rows: pca.transform(FRESH)[: len(rows)])

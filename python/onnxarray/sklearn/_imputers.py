@@ -1,6 +1,7 @@
 """Converters for the imputers."""
 
 import sys
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -12,6 +13,7 @@ from sklearn.utils._missing import is_scalar_nan
 import onnxarray as ox
 from onnxarray.extensions import get_data, get_mask, make_nullable
 
+from ._blocks import in_blocks
 from ._encoders import is_same_gap
 from ._registry import refuse, register, takes_tables
 from ._tables import Column, Frame, Sparse, as_float, dense, hstack, width_of
@@ -93,17 +95,11 @@ def _filled(imputer: Any, column: Column, is_missing: ox.Array, value: Any) -> C
     return Column(filled, column.gap)
 
 
-@register(KNNImputer, "transform")
-def _from_neighbours(imputer: Any, X: ox.Array) -> Any:
-    if imputer.metric != "nan_euclidean" or callable(imputer.weights):
-        refuse(imputer, "a function as its metric or weights")
-    x = as_float(X)
-    is_missing, is_known = _is_missing(imputer, Column(x)), ~imputer._mask_fit_X
+def _estimates(imputer: Any, x: ox.Array) -> ox.Array:
+    """For each item of float64 rows, the mean of its nearest training rows that have it."""
+    is_missing, is_known = ox.isnan(x), ~imputer._mask_fit_X
     known = np.where(is_known, imputer._fit_X, 0).astype(np.float64)
-    # Only the rows with a gap are compared with the training rows.
-    (rows,) = ox.nonzero(ox.any(is_missing, axis=1))
-    given = ox.astype(~ox.take(is_missing, rows, axis=0), ox.float64)
-    own = ox.astype(ox.take(ox.where(is_missing, 0, x), rows, axis=0), ox.float64)
+    given, own = ox.astype(~is_missing, ox.float64), ox.where(is_missing, 0, x)
     shared = is_known.T.astype(np.float64)
     squares = (own * own) @ shared - 2 * (own @ known.T) + given @ (known * known).T
     counts = given @ shared
@@ -124,8 +120,21 @@ def _from_neighbours(imputer: Any, X: ox.Array) -> Any:
         mean = ox.sum(weights * ox.asarray(values)[at], axis=1) / ox.sum(weights, axis=1)
         return ox.where(nearest[:, 0] == ox.inf, float(values.mean()), mean)
 
+    return ox.stack(list(map(estimate, range(known.shape[1]))), axis=1)
+
+
+@register(KNNImputer, "transform")
+def _from_neighbours(imputer: Any, X: ox.Array) -> Any:
+    if imputer.metric != "nan_euclidean" or callable(imputer.weights):
+        refuse(imputer, "a function as its metric or weights")
+    x = as_float(X)
+    is_missing = _is_missing(imputer, Column(x))
+    # Only the rows with a gap are compared with the training rows.
+    (rows,) = ox.nonzero(ox.any(is_missing, axis=1))
+    gapped = ox.take(ox.where(is_missing, np.nan, x), rows, axis=0).astype(ox.float64)
+    found = in_blocks(partial(_estimates, imputer), gapped, len(imputer._fit_X))
     estimates = ox.zeros_like(x)
-    estimates[rows] = ox.stack(list(map(estimate, range(known.shape[1]))), axis=1).astype(x.dtype)
+    estimates[rows] = found.astype(x.dtype)
     filled = ox.where(is_missing | ~imputer._valid_mask, estimates, x)
     kept = np.flatnonzero(imputer._valid_mask | imputer.keep_empty_features)
     return _with_indicator(imputer, _columns(filled, kept), is_missing)
