@@ -11,7 +11,9 @@ from sklearn import dummy, ensemble, tree
 import onnxarray as ox
 from onnxarray.extra import sigmoid, softmax
 
+from .._native.data import from_items
 from .._native.trees import TreeEnsemble
+from ._blocks import in_blocks
 from ._methods import Function, both, inlier, label, one_or_all, pick, side_by_side, squeezed
 from ._registry import refuse, register, takes_tables
 from ._tables import Sparse, dense, width_of
@@ -51,33 +53,37 @@ class Summed:
     """A function of rows that adds up the leaves that they reach, in `dtype`."""
 
     def __init__(self, trees: Iterable[Tree], targets: int, dtype: ox.DType = ox.float64) -> None:
-        def typed(tree: Tree) -> Tree:
-            arrays = zip(tree._fields, tree, _DTYPES, strict=False)
-            fields: dict[str, Any] = {name: np.asarray(part, kind) for name, part, kind in arrays}
-            return tree._replace(**fields)
-
-        self.trees, self.targets, self.dtype = list(map(typed, trees)), targets, dtype
+        self.trees, self.targets, self.dtype = list(trees), targets, dtype
 
     def __call__(self, X: Any, prepare: Callable[[Any, NDArray[Any]], Any] | None = None) -> Any:
         """`prepare` gets some columns as an array, and their positions."""
         if isinstance(X, Sparse):
             columns, ensemble = self._narrow
-            x = X.select(np.isin(np.arange(width_of(X)), columns)).toarray()
+            X = X.select(np.isin(np.arange(width_of(X)), columns))
         else:
-            x, ensemble = dense(X), self._whole
-            columns = np.arange(width_of(x))
-        return ensemble(prepare(x, columns) if prepare else x)
+            X, ensemble = dense(X), self._whole
+            columns = np.arange(width_of(X))
+        return in_blocks(lambda x: ensemble(prepare(x, columns) if prepare else x), X)
 
     @cached_property
     def _whole(self) -> TreeEnsemble:
-        return TreeEnsemble(self.trees, self.targets, self.dtype)
+        return self._built(self.trees)
 
     @cached_property
     def _narrow(self) -> tuple[NDArray[Any], TreeEnsemble]:
         """The columns that the trees read, and the trees for a matrix of only those."""
         columns = np.unique(np.concatenate([[0], *(t.feature[t.left >= 0] for t in self.trees)]))
         trees = [t._replace(feature=np.searchsorted(columns, t.feature)) for t in self.trees]
-        return columns, TreeEnsemble(trees, self.targets, self.dtype)
+        return columns, self._built(trees)
+
+    def _built(self, trees: list[Tree]) -> TreeEnsemble:
+        def typed(tree: Tree) -> Tree:
+            # With hundreds of small arrays, the questions of `asarray` would be most of the work.
+            parts: Any = (np.asarray(part, kind) for part, kind in zip(tree, _DTYPES, strict=False))
+            arrays: list[Any] = [from_items(part.ravel(), part.shape) for part in parts]
+            return Tree._make([*arrays, tree.target, tree.categories])
+
+        return TreeEnsemble(list(map(typed, trees)), self.targets, self.dtype)
 
 
 def weighted(member: Any, weights: Any, target: int = 0, columns: Any = None) -> Tree:
@@ -156,13 +162,29 @@ def _votes(estimator: Any, x: Any) -> Iterator[tuple[Any, Any]]:
             yield classes, _total(estimator, own, range(len(classes)))(rounded(x))
 
 
+@once
+def _has_pure_leaves(estimator: Any) -> bool:
+    nodes = (member.tree_ for member in _members(estimator))
+    return all((each.value[each.children_left < 0] % 1 == 0).all() for each in nodes)
+
+
 @register(_CLASSIFIERS, "predict")
 def _majority(estimator: Any, x: Any) -> Any:
     count = len(_members(estimator))
-    if estimator.n_outputs_ == 1 and len(estimator.classes_) == 2 and count > 1:
-        second = squeezed(_total(estimator, range(1), range(1, 2))(rounded(x)))
-        return pick(estimator.classes_, second > count / 2)
-    return side_by_side([label(*pair) for pair in _votes(estimator, x)])
+    if estimator.n_outputs_ > 1 or len(estimator.classes_) != 2 or count == 1:
+        means = ((classes, _mean(estimator, sums)) for classes, sums in _votes(estimator, x))
+        return side_by_side([label(*pair) for pair in means])
+
+    def votes(column: int) -> Any:
+        return squeezed(_total(estimator, range(1), range(column, column + 1))(rounded(x)))
+
+    second = votes(1)
+    is_second = second > count / 2
+    if not _has_pure_leaves(estimator):
+        # In a tie the roundings of both sums decide, so only then is the first class summed too.
+        is_tied = ox.any(abs(second - count / 2) < 1e-6)
+        is_second = ox.cond(is_tied, lambda: second / count > votes(0) / count, lambda: is_second)
+    return pick(estimator.classes_, is_second)
 
 
 @register(_CLASSIFIERS, "predict_proba")
