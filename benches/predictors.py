@@ -4,7 +4,6 @@ Each is fitted with default parameters, and scored on one thread. Contenders tak
 one's best time on the processor counts.
 """
 
-import time
 import warnings
 from functools import partial
 
@@ -30,19 +29,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
+from timing import best_times, count_nodes
 from xgboost import XGBClassifier
 
 ROWS, FITTED, FEATURES = 100_000, 2_000, 20
-
-
-def best_times(jobs, turns, calls=1):
-    def once(job):
-        start = time.process_time()
-        for _ in range(calls):
-            job()
-        return (time.process_time() - start) / calls
-
-    return np.min([[once(job) for job in jobs] for _ in range(turns)], axis=0)
 
 
 def scorer(model, feed):
@@ -54,11 +44,6 @@ def scorer(model, feed):
     return lambda rows: session.run(labels, {name: x[:rows] for name, x in feed.items()})[0]
 
 
-def count(graph):
-    inner = (each.g for node in graph.node for each in node.attribute if each.HasField("g"))
-    return len(graph.node) + sum(map(count, inner))
-
-
 def compare(name, exports, feeds, wanted):
     """Prints a row of the table. `exports` and `feeds` are ours, and then the peer's."""
     models = [each() for each in exports]
@@ -67,7 +52,7 @@ def compare(name, exports, feeds, wanted):
     assert own.all() and peer.mean() > 0.99, name
     figures = (
         best_times(exports, 5) * 1e3,
-        [count(model.graph) for model in models],
+        [count_nodes(model.graph) for model in models],
         best_times([partial(each, 1) for each in scorers], 20, 50) * 1e6,
         best_times([partial(each, ROWS) for each in scorers], 3) * 1e3,
     )

@@ -4,7 +4,6 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::types::{PyList, PyString};
 
-use crate::dtype::match_numpy_types;
 use crate::prelude::*;
 
 /// An item of one of the package's Python modules.
@@ -79,4 +78,4 @@ fn from_fields(dtype: DType, fields: Vec<Array>) -> PyResult<Array> {
     compute(&[&fields], || ox::Array::from_fields(dtype.0, &Array::all(&fields)))
 }
 
-exports!(match_numpy_types, from_items, to_items, fields, from_fields);
+exports!(from_items, to_items, fields, from_fields);

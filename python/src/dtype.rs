@@ -1,6 +1,5 @@
 //! Any dtype of the library as a Python object.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -34,12 +33,9 @@ impl DTypeObject {
         python(slf.py(), "_protocols", "dtype_attribute")?.call1((slf, name))
     }
 
+    /// As with NumPy's dtypes, it equals all that a `dtype` parameter reads as it.
     fn __eq__(&self, py: Python<'_>, other: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
-        if let Ok(other) = other.cast::<Self>() {
-            (self.0 == other.get().0).into_py_any(py)
-        } else if MATCHES_NUMPY.get()
-            && let Ok(other) = other.extract::<DType>()
-        {
+        if let Ok(other) = other.extract::<DType>() {
             (self.0 == other.0).into_py_any(py)
         } else {
             Ok(py.NotImplemented())
@@ -61,17 +57,6 @@ impl DTypeObject {
         }
         (python(py, "_convert", "dtype_named")?, (self.0.to_string(),)).into_pyobject(py)
     }
-}
-
-thread_local! {
-    static MATCHES_NUMPY: Cell<bool> = const { Cell::new(true) };
-}
-
-/// Sets whether, on this thread, a dtype equals all that a `dtype` parameter reads as it, as NumPy's
-/// dtypes do. Returns the setting that it had.
-#[pyfunction]
-pub(crate) fn match_numpy_types(matches: bool) -> bool {
-    MATCHES_NUMPY.replace(matches)
 }
 
 /// A dtype as a parameter or a result.

@@ -20,7 +20,6 @@ from sklearn.utils.validation import check_is_fitted
 from .._build import build
 from .._frames import is_frame, is_series
 from .._native.array import Array
-from .._native.data import match_numpy_types
 from .._tracing import flatten, trace_checked
 from ._boosters import as_estimator
 from ._example import Example
@@ -174,17 +173,14 @@ def _dispatching() -> Iterator[None]:
     """Makes scikit-learn compute in the namespace of its input, and never look at the items.
 
     It insists on `SCIPY_ARRAY_API`. SciPy has read that variable long before, so nothing else changes.
-    Much of its code keeps a dtype only if that is among NumPy's types, and else converts to float64.
     """
     with _environment:
         before = os.environ.get("SCIPY_ARRAY_API")
         os.environ["SCIPY_ARRAY_API"] = "1"
-        matched = match_numpy_types(True)
         try:
             with config_context(array_api_dispatch=True, assume_finite=True):
                 yield
         finally:
-            match_numpy_types(matched)
             if before is None:
                 del os.environ["SCIPY_ARRAY_API"]
             else:
