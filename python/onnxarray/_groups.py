@@ -1,5 +1,6 @@
 """Groups, which control flow and transforms take: a leaf, `None`, or a tuple, list or dict of groups."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -25,8 +26,8 @@ class Structure(NamedTuple):
         if self.kind is Array:
             return next(leaves)
         parts = [part._filled(leaves) for part in self.parts]
-        if self.kind is dict:
-            return dict(zip(self.keys, parts, strict=True))
+        if issubclass(self.kind, dict):
+            return self.kind(zip(self.keys, parts, strict=True))
         # A named tuple is made from an iterable by `_make`.
         return None if self is _NOTHING else getattr(self.kind, "_make", self.kind)(parts)
 
@@ -45,8 +46,10 @@ def flatten(group: object) -> tuple[list[Any], Structure]:
 
 def _structure(group: object, collect: Callable[[object], None]) -> Structure:
     if isinstance(group, dict):
-        keys = tuple(sorted(group))
-        return Structure(dict, keys, tuple([_structure(group[key], collect) for key in keys]))
+        # As in JAX, only an `OrderedDict` keeps its order.
+        kind, order = (OrderedDict, list) if isinstance(group, OrderedDict) else (dict, sorted)
+        keys = tuple(order(group))
+        return Structure(kind, keys, tuple([_structure(group[key], collect) for key in keys]))
     if isinstance(group, tuple | list):
         return Structure(type(group), (), tuple([_structure(part, collect) for part in group]))
     if group is None:

@@ -55,10 +55,10 @@ def _each(axes: Any, structure: Structure, role: str) -> list[int | None]:
         if structure.kind is Array:
             return [axis]
         return [own for part in structure.parts for own in _each(axis, part, role)]
-    keys = tuple(sorted(axes)) if isinstance(axes, dict) else ()
-    if keys != structure.keys or len(axes) != len(structure.parts):
+    keys = set(axes) if isinstance(axes, dict) else set()
+    if keys != set(structure.keys) or len(axes) != len(structure.parts):
         raise ValueError(f"vmap: {role} has {axes!r} for {structure!r}")
-    pairs = zip([axes[key] for key in keys] or axes, structure.parts, strict=True)
+    pairs = zip([axes[key] for key in structure.keys] or axes, structure.parts, strict=True)
     return [axis for own, part in pairs for axis in _each(own, part, role)]
 
 

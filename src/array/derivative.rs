@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::arrays::{arrays, vars};
-use super::{Array, DType};
+use super::{Array, DType, Operation};
 use crate::error::Result;
 use crate::graph::{Rule, Tangents, Var};
 
@@ -73,6 +73,35 @@ fn assembled(dtypes: &[DType], vars: &[Var]) -> Vec<Array> {
         vars: vars.by_ref().take(dtype.tensors().len()).collect(),
     };
     dtypes.iter().map(array).collect()
+}
+
+/// The result of an elementwise function, with a derivative that takes nothing from where it is
+/// missing. The slope there is that of any number, NaN included, so a factor of 0 would not do.
+///
+/// The function is recorded again on masked operands. Only a derivative keeps that copy.
+pub(super) fn skipping_missing(
+    operands: &[Array],
+    apply: impl Fn(&[Array]) -> Result<Option<Array>>,
+) -> Result<Option<Array>> {
+    let Some(result) = apply(operands)? else { return Ok(None) };
+    let may_vary = |x: &Array| x.is_lazy() && x.has_floats();
+    let parts = result.split_missing().filter(|(items, missing)| {
+        may_vary(items) && missing.dtype == DType::BOOL && operands.iter().any(may_vary)
+    });
+    let Some((items, missing)) = parts else { return Ok(Some(result)) };
+    let masked = |x: &Array| {
+        if !may_vary(x) {
+            return Ok(x.clone());
+        }
+        Operation::Where.dispatch(&[missing.clone(), Array::zero(x.dtype())?, x.clone()])
+    };
+    let copy = apply(&operands.iter().map(masked).collect::<Result<Vec<_>>>()?)?;
+    let Some((copy, _)) = copy.and_then(|copy| copy.split_missing()) else {
+        return Ok(Some(result));
+    };
+    let formula = |_: &[Array], _: &[Array], given: &[Option<Array>]| Ok(given.to_vec());
+    let marked = with_derivative("missing", &[copy], |_| Ok(vec![items.stopped()?]), formula)?;
+    result.join_missing(&marked[0], &missing).map(Some)
 }
 
 impl Array {

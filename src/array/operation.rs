@@ -1,6 +1,7 @@
 //! The computations that depend on a dtype, and how each finds the dtype that knows it.
 
 use super::custom::by_precedence;
+use super::derivative::skipping_missing;
 use super::{Array, Operand, builtin, call, promote_all};
 use crate::error::{Result, ensure, error};
 use crate::shape::resolve_axes;
@@ -188,7 +189,12 @@ impl Operation {
             return builtin::apply(self, operands);
         }
         for definition in &definitions {
-            if let Some(result) = definition.apply(self, operands)? {
+            let apply = |operands: &[Array]| definition.apply(self, operands);
+            let result = match self {
+                Self::Elementwise(_) => skipping_missing(operands, apply),
+                _ => apply(operands),
+            };
+            if let Some(result) = result? {
                 self.check_positions(&operands[0], &result)?;
                 return Ok(result);
             }

@@ -57,7 +57,9 @@ pub(super) fn shown(dims: &Dims) -> &Shape {
             else {
                 return dim.clone();
             };
-            all.iter_mut().for_each(|(name, sample)| sample.is_read |= names.contains(name));
+            for name in names {
+                all.entry(name).and_modify(|sample| sample.is_read = true);
+            }
             Dim::Known(size.at(&|name| name.map_or(0, |name| all[name].size as i64)) as usize)
         };
         dims.sampled_shape(dims.iter().zip(dims.shape().iter()).map(read).collect())

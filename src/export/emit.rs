@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::mem::take;
 
 use super::names::Namer;
-use super::outline::{DOMAIN, Outliner};
+use super::outline::{DOMAIN, Outliner, UNDER_LABEL};
 use super::splice::{Seam, Splicer};
 use crate::error::Result;
 use crate::graph::{Fragment, Site, opset};
@@ -295,7 +295,7 @@ fn declared_size(size: &Size) -> dimension::Value {
 fn origin(program: &Program, node: &Node) -> Option<String> {
     let Site { function, label } = &node.site;
     let mut origin = Some(function).filter(|own| !own.is_empty())?.to_string();
-    origin.extend(label.iter().map(|label| format!(" under the label {label:?}")));
+    origin.extend(label.iter().map(|label| format!("{UNDER_LABEL}{label:?}")));
     if node.hint == Some(Hint::Claim) {
         let dims = program[node.outputs().next()?].dims.as_ref()?;
         origin = format!("the claim of shape {dims} by {origin}");

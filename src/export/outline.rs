@@ -4,13 +4,16 @@ use indexmap::IndexMap;
 use prost::Message;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::graph::subgraphs_mut;
+use crate::graph::{StandardOperator, subgraphs_mut};
 use crate::program::OPERAND;
 use crate::proto::attribute_proto::AttributeType;
 use crate::proto::{AttributeProto, FunctionProto, GraphProto, NodeProto, TensorProto};
 
 /// The domain of a model's own functions.
 pub(super) const DOMAIN: &str = "onnxarray";
+
+/// What comes before the label in the origin of a node.
+pub(super) const UNDER_LABEL: &str = " under the label ";
 
 /// A constant of more bytes is passed in, so that the model holds it once and as a weight.
 const MOST_BYTES: usize = 256;
@@ -53,7 +56,9 @@ impl Outliner {
         };
         let stored = self.functions.entry(function.encode_to_vec()).or_insert_with(|| {
             let numbered = (2..).map(|number| format!("{name}_{number}"));
-            let mut candidates = [name.to_owned()].into_iter().chain(numbered);
+            // Some readers of models go by an operator's name whatever its domain, and then crash.
+            let plain = StandardOperator::find("", name).is_none().then(|| name.to_owned());
+            let mut candidates = plain.into_iter().chain(numbered);
             FunctionProto {
                 name: candidates.find(|own| self.names.insert(own.clone())),
                 ..function
@@ -128,7 +133,10 @@ impl Scope<'_> {
     }
 
     fn node(&mut self, node: &mut NodeProto) {
-        (node.name, node.doc_string) = (None, None);
+        // A label is that of one call.
+        if let Some(origin) = &mut node.doc_string {
+            origin.truncate(origin.find(UNDER_LABEL).unwrap_or(origin.len()));
+        }
         node.input.iter_mut().for_each(|name| self.refer(name));
         for graph in subgraphs_mut(node) {
             graph.value_info.clear();
@@ -137,5 +145,6 @@ impl Scope<'_> {
             graph.output.iter_mut().flat_map(|own| &mut own.name).for_each(|name| self.refer(name));
         }
         node.output.iter_mut().for_each(|name| self.define(name));
+        node.name = node.output.iter().find(|name| !name.is_empty()).cloned();
     }
 }

@@ -77,8 +77,8 @@ impl Drop for Entered {
     }
 }
 
-pub(super) const LEAKED: &str = "an array was made inside a branch or a loop's body and is used \
-    outside of it; return it from that closure instead";
+pub(super) const LEAKED: &str = "an array was made inside a branch, a loop's body or a transformed \
+    function and is used outside of it; return it from that closure instead";
 
 impl Var {
     /// Refuses a tensor that exists only within a closure that has returned.

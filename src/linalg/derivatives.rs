@@ -7,6 +7,7 @@ use super::formula::{Axis, Term};
 use super::methods::eigenvectors::first_peak;
 use crate::array::{Array, with_derivative};
 use crate::error::Result;
+use crate::functions::{negative, sin, stack};
 use crate::linalg::{self, Triangle};
 
 /// Where a derivative is taken, in float64: matrices of `m` by `n`, and their tangent.
@@ -118,12 +119,16 @@ pub(super) fn inv(At { da, .. }: &At, [y]: [Term; 1]) -> Result<[Term; 1]> {
 }
 
 pub(super) fn det(At { a, da, n, .. }: &At, [y]: [Term; 1]) -> Result<[Term; 1]> {
-    // The adjugate is a polynomial, so that of a singular matrix is that of one very near it.
-    const NUDGE: f64 = 3e-14;
+    // The cofactors are polynomials, so those of a singular matrix are the mean of those a little to
+    // either side of it. The direction has no pattern, so that both sides are regular.
+    const NUDGE: f64 = 6e-8;
     let is_singular = y.size().equal(0.0).map(|x| x.with_unit_axes(&[x.ndim(), x.ndim() + 1]));
-    let shift = (a.peak([-2, -1]).or_one() * NUDGE).only(is_singular).map(Array::stopped);
-    let near = a + shift * n.eye(n);
-    Ok([near.whole(linalg::det) * trace_of(&near.inverse(), da)])
+    let place = (n.down.float() + 1.3) * (n.across.float() + 0.7);
+    let direction = (&place * &place).map(sin) * a.peak([-1]).or_one();
+    let shift = is_singular.select(direction * NUDGE, 0.0).map(Array::stopped);
+    let near = a + shift.map(|x| stack(&[x.clone(), negative(x)?], 0));
+    let det = near.whole(linalg::det).map(|x| x.with_unit_axes(&[x.ndim(), x.ndim() + 1]));
+    Ok([trace_of(&(det * near.inverse()).map(|x| x.mean(0)), da)])
 }
 
 pub(super) fn slogdet(At { a, da, .. }: &At, [sign, _]: [Term; 2]) -> Result<[Term; 2]> {

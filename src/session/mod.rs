@@ -71,7 +71,11 @@ impl Session {
             .filter(|(_, (name, own))| own.format.is_some() && !defaults.contains(name.as_str()))
             .map(|(position, _)| position)
             .collect();
-        let origins = if interface.is_own { Origins::of(graph) } else { Origins::default() };
+        let origins = if interface.is_own {
+            Origins::of(graph, &model.functions)
+        } else {
+            Origins::default()
+        };
         let model = LoadedModel::from_proto(model, folder, options);
         Ok(Self {
             model: model.map_err(|failure| origins.explain(failure))?,

@@ -3,22 +3,26 @@
 use rustc_hash::FxHashMap;
 
 use crate::error::Error;
-use crate::proto::GraphProto;
+use crate::proto::{FunctionProto, GraphProto};
 
 /// What a message of the runtime has before and after the name of a node, in a run and at load.
 const QUOTES: [(&str, &str); 2] = [("Name:'", "' Status"), ("Node (", ") Op")];
 
-/// The function and label that `build` wrote into each node, by the node's name.
+/// The function and label that `build` wrote into each node, by the name that the runtime gives it.
 #[derive(Default)]
 pub(super) struct Origins(FxHashMap<String, String>);
 
 impl Origins {
-    pub(super) fn of(graph: &GraphProto) -> Self {
-        let (mut origins, mut graphs) = (FxHashMap::default(), vec![graph]);
-        while let Some(graph) = graphs.pop() {
-            for node in &graph.node {
-                origins.extend(node.name.clone().zip(node.doc_string.clone()));
-                graphs.extend(node.attribute.iter().flat_map(|attribute| &attribute.g));
+    pub(super) fn of(graph: &GraphProto, functions: &[FunctionProto]) -> Self {
+        let inlined = functions.iter().map(|own| (format!("_inlfunc_{}_", own.name()), &own.node));
+        let mut lists = Vec::from_iter(inlined.chain([(String::new(), &graph.node)]));
+        let mut origins = FxHashMap::default();
+        while let Some((prefix, nodes)) = lists.pop() {
+            for node in nodes {
+                let name = node.name.as_ref().map(|name| format!("{prefix}{name}"));
+                origins.extend(name.zip(node.doc_string.clone()));
+                let bodies = node.attribute.iter().flat_map(|attribute| &attribute.g);
+                lists.extend(bodies.map(|body| (prefix.clone(), &body.node)));
             }
         }
         Self(origins)

@@ -24,7 +24,12 @@ pub(super) fn ndtr([x]: &[Array; 1], _: &Array) -> Slopes<1> {
 }
 
 pub(super) fn log_ndtr([x]: &[Array; 1], y: &Array) -> Slopes<1> {
-    Ok([Some((x * x * -0.5 - y).exp()? / TAU.sqrt())])
+    // Far to the left the exponent cancels, and the asymptotic series of Mills' ratio takes over.
+    const SERIES: [f64; 6] = [-945.0, 105.0, -15.0, 3.0, -1.0, 1.0];
+    let is_far = x.less(-40.0)?;
+    let (far, exponent) = (r#where(&is_far, x, -40.0)?, r#where(&is_far, 0.0, x * x * -0.5 - y)?);
+    let tail = -&far / polynomial(&(1.0 / (&far * &far)), &SERIES)?;
+    Ok([Some(r#where(&is_far, tail, exponent.exp()? / TAU.sqrt())?)])
 }
 
 pub(super) fn ndtri(_: &[Array; 1], y: &Array) -> Slopes<1> {

@@ -6,11 +6,14 @@ use super::batch::{Batch, Rows};
 use super::forward::{Dual, Forward};
 use super::lift::Lift;
 use super::reverse::Tape;
-use super::trace::{Traced, tensors};
-use crate::array::{Array, Arrays, Kind, Sizes, arrays, call, flatten, recording, refill, vars};
+use super::trace::{Traced, regrouped, tensors};
+use crate::array::{
+    Array, Arrays, DType, Kind, Sizes, arrays, call, flatten, recording, refill, vars,
+};
 use crate::error::{Result, ensure, error};
-use crate::functions::{conj, eye, ones};
+use crate::functions::{conj, eye, multiply, ones};
 use crate::graph::Tangents;
+use crate::shape::Size;
 
 /// The gradient of `f`, which returns a real float of rank 0, with respect to all its operands.
 ///
@@ -309,12 +312,31 @@ pub(super) fn fitting(primals: &[Array], given: Vec<Array>, role: &str) -> Resul
             own.dtype(),
             x.dtype()
         );
-        let agree = |(a, b): (&crate::shape::Size, _)| a.unify(b).is_some();
+        let agree = |(a, b): (&Size, _)| a.unify(b).is_some();
         let fits = own.ndim() == x.ndim() && own.dims().iter().zip(x.dims().iter()).all(agree);
         ensure!(fits, Shape, "{role} {position} has shape {}, not {}", own.shape(), x.shape());
-        own.sized_like(x).map(Some)
+        with_sizes_checked(&own, x).map(Some)
     };
     primals.iter().zip(given).enumerate().map(checked).collect()
+}
+
+/// `tangent` with the sizes of `x`, which fails a run in which it has others.
+fn with_sizes_checked(tangent: &Array, x: &Array) -> Result<Array> {
+    let fitted = tangent.sized_like(x)?;
+    if tangent.dims() == x.dims() || x.ndim() == 1 {
+        return Ok(fitted);
+    }
+    // A reshape compares only the numbers of items. A factor of 1 is out of reach if a size differs.
+    let place =
+        tangent.dynamic_shape().not_equal(x.dynamic_shape())?.any(..)?.cast(&DType::INT64)?;
+    let checked = |own: Array| {
+        if own.has_floats() {
+            multiply(&own, ones([1], own.dtype())?.gather(&place, 0)?)
+        } else {
+            Ok(own)
+        }
+    };
+    Ok(regrouped(&fitted, &tensors(&fitted).into_iter().map(checked).collect::<Result<Vec<_>>>()?))
 }
 
 /// The tangent of each tensor of the first `primals`.

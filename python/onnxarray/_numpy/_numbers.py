@@ -68,6 +68,14 @@ def _array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Any:
     return ox.all(a.dynamic_shape == b.dynamic_shape) & ox.all(is_equal)
 
 
+@entry
+def _sinc(x: Any) -> Any:
+    # At 0 the series gives the derivatives too, and the quotient must not give a NaN.
+    angle = np.pi * x
+    divisor = ox.where(x == 0, 1, angle)
+    return ox.where(x == 0, 1 - angle * angle / 6, ox.sin(divisor) / divisor)
+
+
 FUNCTIONS |= {
     "allclose": functools.wraps(_isclose)(
         lambda *given, **options: ox.all(_isclose(*given, **options))
@@ -81,5 +89,4 @@ FUNCTIONS |= {
     "isposinf": lambda x: x == np.inf,
     "isreal": lambda x: x.imag == 0,
     "real": lambda val: ox.real(val) if val.dtype.kind == "c" else val,
-    "sinc": lambda x: ox.where(x == 0, 1, ox.sin(np.pi * x) / (np.pi * x)),
 }

@@ -207,12 +207,13 @@ def _by_doubling(ufunc: np.ufunc, x: Any) -> Any:
     """Accumulates along axis 0. Each step doubles the span of items that a result covers."""
     length = sizes(x)[0]
 
-    def step(state: Any) -> Any:
-        span, totals = state
+    def step(totals: Any, span: Any) -> Any:
         earlier = ox.take(totals, ox.maximum(ox.arange(length) - span, 0), axis=0)
-        return span * 2, _elementwise(ufunc, earlier, totals)
+        return _elementwise(ufunc, earlier, totals), None
 
-    return ox.while_loop(lambda state: state[0] < length, step, (ox.asarray(1), x))[1]
+    # Unlike a while loop, a scan has a gradient.
+    spans = ox.asarray(2 ** np.arange(63))
+    return ox.scan(step, x, spans[spans < length])[0]
 
 
 def _at(ufunc: np.ufunc, x: Any, key: Any, values: Any = None) -> None:

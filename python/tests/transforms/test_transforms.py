@@ -1,12 +1,14 @@
 """What the transforms promise besides their numbers: errors, sizes of graphs, and reuse."""
 
 import os
+from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx.reference
 import onnxarray as ox
 import pytest
+import scipy.special
 from transform_support import assert_close, eager, exported, model_of, operators, run
 
 RANDOM = np.random.default_rng(0)
@@ -56,6 +58,60 @@ def test_a_missing_item_stays_missing():
     x = ox.asarray(np.ma.array(X, mask=[0, 1, 0]))
     (slope,) = ox.vjp(lambda x: x * x, x)[1](x)
     assert slope.unwrap_numpy().tolist() == [0.5, None, 8.0]
+
+
+def test_what_lies_under_a_null_reaches_no_derivative():
+    x = np.ma.masked_invalid([1.0, np.nan, 3.0])
+    slope = ox.grad(lambda w, x: ox.sum(ox.exp(w * x) / x))
+    for way in eager, exported:
+        found = way(lambda w, y, null: slope(w, ox.extra.make_nullable(y, null)), 2.0, x.data, x.mask)
+        assert_close(found, np.exp(2) + np.exp(6))
+    found = ox.grad(lambda x: ox.sum(ox.log(x) * x[0]))(x).unwrap_numpy()
+    assert found.tolist() == pytest.approx([1 + np.log(3), None, 1 / 3])
+
+
+def test_a_tangent_of_other_sizes_fails_the_run():
+    x = floats(2, 3)
+    for f in lambda x, t: ox.jvp(ox.exp, (x,), (t,))[1], lambda x, t: ox.vjp(ox.exp, x)[1](t):
+        assert_close(exported(f, x, x), np.exp(x) * x, 1e-6)
+        with pytest.raises(RuntimeError, match="(jvp|vjp) failed"):
+            exported(f, x, floats(3, 2), math="fast")
+        with pytest.raises(ValueError, match="tangent 0 has shape"):
+            ox.jit(f)(x, floats(3, 2))
+
+
+@pytest.mark.parametrize(
+    "a",
+    [
+        [[0.0]],
+        [[0, 0], [0, 0]],
+        [[1, 1], [-1, -1]],
+        [[1j, 1], [-1, 1j]],
+        [[1, 1, 1], [1, 1, 1], [1, 1, 1]],
+        [[0, 1, 0], [0, 0, 1], [0, 0, 0]],
+        [[1e6, 0, 0], [0, 1e-6, 0], [0, 0, 0]],
+    ],
+)
+def test_the_slope_of_a_singular_determinant_is_its_cofactors(a):
+    a = np.array(a) + 0.0
+    minor = lambda i, j: np.linalg.det(np.delete(np.delete(a, i, 0), j, 1)) * (-1) ** (i + j)
+    found = ox.grad(lambda a: ox.real(ox.linalg.det(a)))(a)
+    assert_close(found, np.vectorize(minor)(*np.indices(a.shape)), 1e-8)
+
+
+def test_the_slope_of_log_ndtr_holds_far_to_the_left():
+    x = np.array([-1e10, -1e4, -41, -39, 0])
+    found = ox.vmap(ox.grad(ox.special.log_ndtr))(x)
+    assert_close(found, np.sqrt(2 / np.pi) / scipy.special.erfcx(-x / np.sqrt(2)), 1e-12)
+
+
+def test_a_linear_rule_may_branch_call_and_take_complex_numbers():
+    def rule(_, t):
+        turned = ox.real(ox.fft.ifft(ox.fft.fft(t) * (1 + 2j) / (0.5 + 1j)))
+        summed = ox.scan(lambda s, item: (s + item, s + item), 0.0, ox.function(ox.positive)(turned))
+        return ox.cond(t.dynamic_size > 1, lambda: summed[1], lambda: t)
+
+    assert_close(with_rule(rule)(), np.array([6.0, 4.0, 2.0]))
 
 
 def test_while_loop_has_forward_mode_and_rows_of_their_own_length():
@@ -165,6 +221,10 @@ def grown(x):
         (lambda: ox.jvp(ox.exp, (X,), (X, X)), TypeError, "tangents"),
         (lambda: ox.vjp(ox.exp, X)[1](X[0]), ValueError, "cotangent 0 has shape"),
         (with_rule(lambda f, t: t * t), ValueError, "not linear"),
+        (with_rule(lambda f, t: ox.where(t > 0, t, 0)), ValueError, "not linear"),
+        (with_rule(lambda f, t: ox.sort(t)), ValueError, "not linear"),
+        (with_rule(lambda f, t: ox.function(ox.square)(t)), ValueError, "not linear"),
+        (with_rule(lambda f, t: ox.scan(lambda s, u: (u, s * u), 1.0, t)[1]), ValueError, "not linear"),
         (with_rule(lambda f, t: f(t)), ValueError, "applies itself"),
         (with_rule(lambda f, t: t[1:]), ValueError, "rule's tangent 0 has shape"),
         (with_rule(lambda f, t: {}["key"]), KeyError, "key"),
@@ -349,6 +409,29 @@ def test_a_function_may_capture_nest_branch_and_pass_on():
     expected = eager(program(lambda f: f), X, X[:1])
     for sizes in "anonymous", "fixed":
         assert_close(exported(program(ox.function), X, X[:1], sizes=sizes), expected)
+
+
+@pytest.mark.parametrize("name", ["Add", "Constant", "Gather", "Block"])
+def test_a_function_gets_no_operators_name(name):
+    model = model_of(ox.function(lambda x: x * x + 1, name=name), X)
+    assert model.functions[0].name == (f"{name}_2" if onnx.defs.has(name) else name)
+    assert_close(run(model, X), X * X + 1)
+
+
+def test_a_failure_within_a_function_names_its_step():
+    item = ox.function(lambda x: x[2], name="item")
+    nested = ox.function(lambda x: ox.cond(x[0] > 0, lambda: item(x), lambda: x[0]), name="outer")
+    for f in item, nested, lambda x: item(x) + item(x[1:]), lambda x: item(x[1:]) + item(x):
+        with pytest.raises(RuntimeError, match="^get failed"):
+            exported(f, X[:2] if f in (item, nested) else X)
+
+
+def test_an_ordered_dict_keeps_its_order():
+    layers = OrderedDict(b=X, a=2 * X)
+    first = lambda layers: ox.sum(next(iter(layers.values())))
+    assert ox.jit(first)(layers) == X.sum()
+    assert_close(ox.vmap(first, ({"a": None, "b": 0},))(layers), X)
+    assert_close(ox.grad(first)(layers), {"a": np.zeros(3), "b": np.ones(3)})
 
 
 def test_guards_hold_across_the_edge_of_a_function():

@@ -159,6 +159,8 @@ for mode in ["edge", "reflect", "symmetric", "wrap"]:
     case(f"pad {mode}", lambda x, mode=mode: extra.pad(x, 2, mode), real(2, 3))
 KNOTS = np.array([-1, 0, 0.5, 2])
 case("interp", extra.interp, np.array([-3, -0.4, 0.2, 1.1, 3]), KNOTS, real(4))
+case("sinc", np.sinc, np.array([0, 0.4]))
+case("running maximum", np.maximum.accumulate, real(5, 2))
 case("polyval", extra.polyval, real(3), real(2, 2))
 case("convolve", extra.convolve, real(5), real(3))
 case("windows", lambda x: extra.sliding_window_view(x, 2, axis=1), real(2, 4))

@@ -6,13 +6,15 @@ mod primitives;
 use std::cell::Cell;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::flow::Flow;
 use super::forward::apply;
 use super::lift::{Lift, steady};
 use super::trace::{Traced, record, replay, wrapped};
 use crate::array::{Array, Sizes};
 use crate::error::{Error, Result, ensure, error};
-use crate::graph::{Function, Node, Op, Rule, Var};
+use crate::graph::{Function, Id, Node, Op, Rule, Shared, Var};
 use crate::shape::Size;
 
 /// A tensor of each row, stacked on a first axis unless all rows share it.
@@ -159,10 +161,7 @@ impl Batch {
                 mapped_rule(&inner, &marks, [&wrapped(operands), &wrapped(results)], &given)?;
             Ok(found.iter().map(|own| Some(own.as_ref()?.vars()[0].clone())).collect())
         };
-        let op = Op::Derived(crate::graph::Shared::new(Rule {
-            formula: Arc::new(formula),
-            ..rule.clone()
-        }));
+        let op = Op::Derived(Shared::new(Rule { formula: Arc::new(formula), ..rule.clone() }));
         let results = results.iter().map(|result| self.stack(result));
         let inputs: Result<Vec<_>> =
             results.chain(operands.iter().map(|own| Ok(own.array.clone()))).collect();
@@ -208,14 +207,14 @@ fn mapped_rule(
 fn ensure_even_results(function: &Function, operands: &[Rows]) -> Result<()> {
     let symbols = |dims: &[Size]| Vec::from_iter(dims.iter().flat_map(Size::symbols));
     let mut marks: Vec<_> = operands.iter().map(Batch::is_marked).collect();
-    let (mut seen, mut uneven) = (rustc_hash::FxHashSet::default(), Vec::new());
+    let (mut seen, mut uneven) = (FxHashSet::default(), FxHashSet::default());
     for id in function.ids() {
         let node = &function[id];
         if id.index() >= operands.len() {
             let is_uneven = |input: &_| {
                 symbols(&function[*input].ty.dims).iter().any(|own| uneven.contains(own))
             };
-            let is_reached = |input: &crate::graph::Id| marks[input.index()];
+            let is_reached = |input: &Id| marks[input.index()];
             marks.push(if node.op.measures() {
                 node.inputs.iter().any(is_uneven)
             } else {

@@ -1,17 +1,19 @@
 //! Reverse mode: the steps are noted on a tape, and each is then transposed, last to first.
 
 mod control;
+mod linearity;
 mod transposes;
 
 use std::cell::Cell;
 
+use self::linearity::{is_linear, is_linear_throughout};
 use super::flow::Flow;
 use super::forward::{apply, no_rule, total};
 use super::slopes;
 use super::trace::{Traced, record};
 use crate::array::Array;
 use crate::error::{Result, ensure};
-use crate::graph::{Binary, Function, Node, Op, Reduction, Rule, Tangents, Unary};
+use crate::graph::{Function, Node, Op, Rule, Tangents};
 
 #[derive(Clone)]
 struct Entry {
@@ -34,8 +36,6 @@ pub(super) struct Tape {
     steps: Vec<Step>,
     results: Vec<Entry>,
     slots: usize,
-    /// The rule that this is the trace of, which has to be linear.
-    rule: Option<&'static str>,
 }
 
 impl Tape {
@@ -84,13 +84,6 @@ impl Tape {
         for step in self.steps.iter().rev() {
             let given = sums.take(&step.outputs);
             if given.iter().any(Option::is_some) {
-                if let Some(rule) = self.rule {
-                    ensure!(
-                        step.is_linear(),
-                        Value,
-                        "the rule of {rule} is not linear in its tangents"
-                    );
-                }
                 sums.add(&step.inputs, step.pull(&given)?)?;
             }
         }
@@ -133,7 +126,7 @@ impl Step {
             (Op::Raw(raw), _) => Err(no_rule(raw)),
             (Op::Control(own), _) => control::pull(own, self, given),
             (Op::Derived(rule), _) => by_rule(rule, &x, &y, &wanted, given),
-            (op, _) if !op.is_elementwise() && *op != Op::MatMul && !self.is_linear() => {
+            (op, _) if !op.is_elementwise() && *op != Op::MatMul && !is_linear(op, &wanted) => {
                 let tangent = |t: &[Option<Array>]| {
                     let t = t[0].as_ref().expect("the operand is wanted");
                     Ok(vec![slopes::along_axes(op, &x[0], &y[0], t)?])
@@ -142,18 +135,6 @@ impl Step {
             }
             (op, Some(cotangent)) => transposes::pull(op, (&x, &y[0]), &wanted, cotangent),
             (_, None) => unreachable!("its one output has a cotangent"),
-        }
-    }
-
-    fn is_linear(&self) -> bool {
-        let is_constant = |position: usize| self.inputs[position].slot.is_none();
-        match &self.op {
-            Op::Unary(Unary::Negative) | Op::Binary(Binary::Add | Binary::Subtract) => true,
-            Op::Binary(Binary::Multiply) | Op::MatMul => is_constant(0) || is_constant(1),
-            Op::Binary(Binary::Divide) => is_constant(1),
-            Op::Reduce { kind, .. } => matches!(kind, Reduction::Sum | Reduction::Mean),
-            Op::Unary(_) | Op::Binary(_) | Op::Softmax { .. } | Op::CumulativeProd { .. } => false,
-            _ => true,
         }
     }
 }
@@ -204,13 +185,18 @@ pub(super) fn transposed(
     })?;
     // A linear function has one derivative everywhere, so any point will do.
     let zeros = like.iter().flatten().map(|x| x.no_tangent()).collect::<Result<Vec<_>>>()?;
-    let wanted = vec![true; zeros.len()];
+    let wanted = [vec![true; zeros.len()], vec![false; traced.captures.len()]].concat();
+    ensure!(
+        is_linear_throughout(&traced.function, &wanted),
+        Value,
+        "the rule of {name} is not linear in its tangents"
+    );
     let tape = Tape::record(&traced.function, &[zeros, traced.captures].concat(), &wanted)?;
 
     let depth = DEPTH.get();
     ensure!(depth < MOST_NESTED_RULES, Value, "the rule of {name} applies itself to a tangent");
     DEPTH.set(depth + 1);
-    let pulled = Tape { rule: Some(name), ..tape }.pull(&kept);
+    let pulled = tape.pull(&kept);
     DEPTH.set(depth);
     Ok(spread(pulled?))
 }
