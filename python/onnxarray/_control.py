@@ -4,6 +4,7 @@ They carry a *group*: an array, a scalar, `None`, or a tuple, list or dict of gr
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ._creation import asarray
@@ -26,7 +27,7 @@ def cond(pred: Array | bool, if_true: Callable[[], Any], if_false: Callable[[], 
     >>> ox.cond(ox.sum(x) > 0, lambda: x, lambda: -x)
     array([-1,  2], dtype=int64)
     """
-    layout = Layout("cond", "the true branch", "the false branch")
+    layout = _layout("cond", "the true branch", "the false branch")
     return layout.pack(
         control.cond(
             asarray(pred), lambda _: layout.unpack(if_true()), lambda _: layout.unpack(if_false())
@@ -45,7 +46,7 @@ def while_loop(condition: Callable[[Any], Array], body: Callable[[Any], Any], in
     >>> ox.while_loop(lambda n: n < 100, lambda n: n * 2, ox.asarray(1))
     array(128, dtype=int64)
     """
-    state = Layout("while_loop", *_STATES)
+    state = _layout("while_loop", *_STATES)
     return state.pack(
         control.while_loop(
             lambda arrays: [asarray(condition(state.pack(arrays)))],
@@ -67,7 +68,7 @@ def scan(body: Callable[[Any, Any], tuple[Any, Any]], initial: Any, xs: Any) -> 
     >>> ox.scan(lambda total, x: (total + x, total), ox.asarray(0), ox.asarray([1, 2, 3]))
     (array(6, dtype=int64), array([0, 1, 3], dtype=int64))
     """
-    state, x, y = (Layout("scan", *_STATES) for _ in range(3))
+    state, x, y = (_layout("scan", *_STATES) for _ in range(3))
     first = state.unpack(initial)
     count = len(first)
 
@@ -81,4 +82,5 @@ def scan(body: Callable[[Any, Any], tuple[Any, Any]], initial: Any, xs: Any) -> 
     return state.pack(last), y.pack(ys)
 
 
+_layout = partial(Layout, sorts_all=True)
 _STATES = ("the initial state", "the state that the body returns")

@@ -1,7 +1,7 @@
 """Groups, which control flow and transforms take: a leaf, `None`, or a tuple, list or dict of groups."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -38,35 +38,38 @@ class Structure(NamedTuple):
 _LEAF, _NOTHING = Structure(Array), Structure(type(None))
 
 
-def flatten(group: object) -> tuple[list[Any], Structure]:
-    """The leaves of a group, those of a dict in the order of its keys, and its structure."""
+def flatten(group: object, sorts_all: bool = False) -> tuple[list[Any], Structure]:
+    """The leaves of a group and its structure. As in JAX, the keys of a dict are sorted, and an
+    `OrderedDict` keeps its order. With `sorts_all`, as in control flow, it is a dict like any."""
     leaves: list[Any] = []
-    return leaves, _structure(group, leaves.append)
+    return leaves, _structure(group, leaves, sorts_all)
 
 
-def _structure(group: object, collect: Callable[[object], None]) -> Structure:
+def _structure(group: object, leaves: list[Any], sorts_all: bool) -> Structure:
+    kind: type[Any]
     if isinstance(group, dict):
-        # As in JAX, only an `OrderedDict` keeps its order.
-        kind, order = (OrderedDict, list) if isinstance(group, OrderedDict) else (dict, sorted)
-        keys = tuple(order(group))
-        return Structure(kind, keys, tuple([_structure(group[key], collect) for key in keys]))
-    if isinstance(group, tuple | list):
-        return Structure(type(group), (), tuple([_structure(part, collect) for part in group]))
-    if group is None:
+        kind = OrderedDict if isinstance(group, OrderedDict) and not sorts_all else dict
+        keys = tuple(sorted(group) if kind is dict else group)
+        parts = [group[key] for key in keys]
+    elif isinstance(group, tuple | list):
+        kind, keys, parts = type(group), (), list(group)
+    elif group is None:
         return _NOTHING
-    collect(group)
-    return _LEAF
+    else:
+        leaves.append(group)
+        return _LEAF
+    return Structure(kind, keys, tuple([_structure(part, leaves, sorts_all) for part in parts]))
 
 
 class Layout:
     """The structure of the first group that it unpacks, which any later one has to share."""
 
-    def __init__(self, function: str, *roles: str) -> None:
-        self._function, self._roles = function, roles
+    def __init__(self, function: str, *roles: str, sorts_all: bool = False) -> None:
+        self._function, self._roles, self._sorts_all = function, roles, sorts_all
         self._structures: list[Structure] = []
 
     def leaves(self, group: object) -> list[Any]:
-        leaves, last = flatten(group)
+        leaves, last = flatten(group, self._sorts_all)
         self._structures.append(last)
         if (first := self._structures[0]) != last:
             raise TypeError(

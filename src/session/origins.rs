@@ -37,11 +37,21 @@ impl Origins {
         // A node that the runtime has fused has more after a slash.
         let stems =
             |name| std::iter::successors(Some(name), |own: &&str| Some(own.rsplit_once('/')?.0));
-        match names.flat_map(stems).find_map(|name| self.0.get(name)) {
+        match names
+            .flat_map(stems)
+            .find_map(|name| self.0.get(name).or_else(|| self.0.get(&without_tokens(name))))
+        {
             Some(origin) => {
                 failure.context(format_args!("{} failed", origin.replace(char::is_control, " ")))
             }
             None => failure,
         }
     }
+}
+
+/// The runtime tells the calls of one function apart by `_token_` and a number.
+fn without_tokens(name: &str) -> String {
+    name.split("_token_")
+        .map(|part| part.trim_start_matches(|own: char| own.is_ascii_digit()))
+        .collect()
 }

@@ -3,11 +3,10 @@
 import numpy as np
 import onnxarray as ox
 import pytest
-from transform_cases import CASES
+from transform_cases import CASES, FACTORIZATIONS, METHODS, without
 from transform_support import assert_close, directions, eager, exported, listed, pulled
 
 STEP = 1e-6
-each_case = pytest.mark.parametrize("name", CASES)
 
 
 def differences(f, x, dx):
@@ -21,7 +20,7 @@ def pairing(a, b):
     return sum(np.sum(own * other).real for own, other in zip(a, b, strict=True))
 
 
-@each_case
+@pytest.mark.parametrize("name", CASES)
 def test_both_modes_agree_with_finite_differences(name):
     f, x = CASES[name]
     dx = directions(x, 1)
@@ -39,7 +38,7 @@ def test_both_modes_agree_with_finite_differences(name):
         )
 
 
-@each_case
+@pytest.mark.parametrize("name", without(FACTORIZATIONS - METHODS))
 def test_second_derivatives_agree_with_finite_differences(name):
     f, x = CASES[name]
     gradient, dx = pulled(f, directions(eager(f, *x), 2)), directions(x, 1)

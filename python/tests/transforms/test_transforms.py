@@ -9,6 +9,7 @@ import onnx.reference
 import onnxarray as ox
 import pytest
 import scipy.special
+from onnxarray.extensions import make_nullable
 from transform_support import assert_close, eager, exported, model_of, operators, run
 
 RANDOM = np.random.default_rng(0)
@@ -64,7 +65,7 @@ def test_what_lies_under_a_null_reaches_no_derivative():
     x = np.ma.masked_invalid([1.0, np.nan, 3.0])
     slope = ox.grad(lambda w, x: ox.sum(ox.exp(w * x) / x))
     for way in eager, exported:
-        found = way(lambda w, y, null: slope(w, ox.extra.make_nullable(y, null)), 2.0, x.data, x.mask)
+        found = way(lambda w, y, null: slope(w, make_nullable(y, null)), 2.0, x.data, x.mask)
         assert_close(found, np.exp(2) + np.exp(6))
     found = ox.grad(lambda x: ox.sum(ox.log(x) * x[0]))(x).unwrap_numpy()
     assert found.tolist() == pytest.approx([1 + np.log(3), None, 1 / 3])
@@ -108,7 +109,9 @@ def test_the_slope_of_log_ndtr_holds_far_to_the_left():
 def test_a_linear_rule_may_branch_call_and_take_complex_numbers():
     def rule(_, t):
         turned = ox.real(ox.fft.ifft(ox.fft.fft(t) * (1 + 2j) / (0.5 + 1j)))
-        summed = ox.scan(lambda s, item: (s + item, s + item), 0.0, ox.function(ox.positive)(turned))
+        summed = ox.scan(
+            lambda s, item: (s + item, s + item), 0.0, ox.function(ox.positive)(turned)
+        )
         return ox.cond(t.dynamic_size > 1, lambda: summed[1], lambda: t)
 
     assert_close(with_rule(rule)(), np.array([6.0, 4.0, 2.0]))
@@ -224,7 +227,11 @@ def grown(x):
         (with_rule(lambda f, t: ox.where(t > 0, t, 0)), ValueError, "not linear"),
         (with_rule(lambda f, t: ox.sort(t)), ValueError, "not linear"),
         (with_rule(lambda f, t: ox.function(ox.square)(t)), ValueError, "not linear"),
-        (with_rule(lambda f, t: ox.scan(lambda s, u: (u, s * u), 1.0, t)[1]), ValueError, "not linear"),
+        (
+            with_rule(lambda f, t: ox.scan(lambda s, u: (u, s * u), 1.0, t)[1]),
+            ValueError,
+            "not linear",
+        ),
         (with_rule(lambda f, t: f(t)), ValueError, "applies itself"),
         (with_rule(lambda f, t: t[1:]), ValueError, "rule's tangent 0 has shape"),
         (with_rule(lambda f, t: {}["key"]), KeyError, "key"),
@@ -432,6 +439,8 @@ def test_an_ordered_dict_keeps_its_order():
     assert ox.jit(first)(layers) == X.sum()
     assert_close(ox.vmap(first, ({"a": None, "b": 0},))(layers), X)
     assert_close(ox.grad(first)(layers), {"a": np.zeros(3), "b": np.ones(3)})
+    last, _ = ox.scan(lambda state, _: (dict(state), None), layers, X)
+    assert_close(last, layers)
 
 
 def test_guards_hold_across_the_edge_of_a_function():

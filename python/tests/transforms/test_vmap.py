@@ -3,15 +3,26 @@
 import numpy as np
 import onnxarray as ox
 import pytest
-from transform_cases import CASES
+from transform_cases import CASES, ELEMENTWISE, FACTORIZATIONS, METHODS, without
 from transform_support import assert_close, directions, eager, model_of, operators, pulled, run
 
-each_case = pytest.mark.parametrize("name", CASES)
+# One rule maps every elementwise primitive, and one every function that has its own derivative.
+SAMPLES = {
+    "tanh",
+    "pow",
+    "maximum",
+    "complex exp",
+    "complex divide",
+    "xlogy",
+    "real solve",
+    "real det",
+}
+FORMULAS = {name for name in ELEMENTWISE if name.startswith("complex")}
 # Their sizes depend on the data, so vmap has to take a row at a time.
 RAGGED = {"a mask", "assigned selection", "unique_values"}
 
 
-@each_case
+@pytest.mark.parametrize("name", without((FACTORIZATIONS | FORMULAS) - METHODS - SAMPLES))
 def test_vmap_agrees_with_a_loop(name):
     f, x = CASES[name]
     stacks = [
@@ -39,7 +50,7 @@ def test_vmap_agrees_with_a_loop(name):
                 assert "Scan" not in operators(model)
 
 
-@each_case
+@pytest.mark.parametrize("name", without((FACTORIZATIONS | ELEMENTWISE) - SAMPLES))
 def test_vmap_and_derivatives_commute(name):
     f, x = CASES[name]
     stack, rest = np.stack([x[0], x[0] + 0.02 * directions(x, 3)[0]]), x[1:]

@@ -69,6 +69,7 @@ case("pow", ox.pow, within(0.5, 2), real(3))
 case("whole powers", lambda x: x**2 + x**3 + x**0 + x**-1 + x**1, real(4))
 case("powers at 0", lambda x: x**2 + x**3 + x**0 + x**1, np.zeros(2))
 case("complex whole powers", lambda z: z**2 + z**-3, cx(3))
+ELEMENTWISE = set(CASES)
 case("clip", ox.clip, real(2, 3), within(-1, -0.1, 3), within(0.1, 1, 2, 1))
 case("where", lambda x, y: ox.where(x > 0, x * x, y), real(2, 3), real(3))
 case("casts", lambda x: ox.astype(x, ox.complex128) * ox.astype(x * 5, ox.int32), real(4))
@@ -172,6 +173,7 @@ for name in words("sum mean min max"):
     f = getattr(extra, f"segment_{name}")
     case(f"segment_{name}", lambda x, f=f: f(x, ints(1, 0, 1, 5), 2), real(4, 2))
 
+earlier = set(CASES)
 for name in words("erfc erfinv ndtr log_ndtr log_expit"):
     case(name, getattr(special, name), np.array([-0.9, 0, 0.5]))
 for name in words("ndtri logit entr"):
@@ -185,6 +187,7 @@ for name in ["boxcox", "boxcox1p"]:
 for name in ["gammainc", "gammaincc"]:
     case(name, partial(getattr(special, name), 2.5), within(0.5, 6))
 case("betainc", lambda x: special.betainc(2.5, 1.5, x), within(0.1, 0.9))
+ELEMENTWISE |= set(CASES) - earlier
 
 
 def projections(vectors):
@@ -212,6 +215,7 @@ def of_eigh(x):
     return values, projections(vectors)
 
 
+earlier = set(CASES)
 for kind, draw in [("real", real), ("complex", cx)]:
     for name in words("inv det slogdet eigvalsh eigvals eig svdvals"):
         case(f"{kind} {name}", getattr(linalg, name), draw(2, 3, 3))
@@ -229,6 +233,7 @@ case("upper cholesky", lambda x: linalg.cholesky(x, upper=True), definite(cx(2, 
 case("solve for a vector", linalg.solve, real(3, 3), cx(3))
 case("matrix_power", lambda x: linalg.matrix_power(x, -2), real(2, 2))
 case("matrix_rank", lambda x: x * linalg.matrix_rank(x), real(2, 2))
+FACTORIZATIONS = set(CASES) - earlier | {"matrix_norm nuc", "matrix_norm 2"}
 case("products", lambda x: (linalg.cross(x[0], x[1]), linalg.outer(x[0], x[1])), real(2, 3))
 case("diagonals", lambda x: (linalg.trace(x), linalg.diagonal(x, offset=1)), real(3, 3))
 for order in [1, 3, -1, np.inf]:
@@ -269,3 +274,13 @@ case("scan", recurrence, real(2), real(4, 2), real(2, 2))
 case("scan of nothing", recurrence, real(2), real(0, 2), real(2, 2))
 case("nested control", nested, real(2, 3))
 case("function", lambda x, w: BLOCK(BLOCK(x, w)[0], w.mT)[0], real(3), real(3, 3))
+
+# A factorization's graph is slow to load, so only first derivatives are checked on every case. The
+# other tests take each method once: its other shapes and dtypes are made of the same primitives.
+METHODS = {f"real {name}" for name in words("inv det slogdet solve cholesky eigh eig")}
+METHODS |= {"real qr (3, 2)", "real svd (2, 3)", "real pinv (3, 2)", "complex inv"}
+assert METHODS <= FACTORIZATIONS
+
+
+def without(names):
+    return [name for name in CASES if name not in names]

@@ -1,6 +1,7 @@
 //! Products, quotients and roots, which overflow and underflow only where their result does.
 
 use super::Parts;
+use crate::array::Array;
 use crate::term::Term;
 
 pub(super) fn each(z: &Parts, function: impl Fn(&Term) -> Term) -> Parts {
@@ -23,7 +24,9 @@ pub(super) fn multiply(z: &Parts, w: &Parts) -> Parts {
 /// `z` times a power of four, and that factor. The parts can then be added without overflow, and
 /// the greater one is far from the subnormal numbers.
 pub(super) fn tamed(z: &Parts) -> (Parts, Term) {
-    let (size, limits) = (z.re.abs().maximum(z.im.abs()), z.re.limits());
+    // The factor cancels, so a quotient stays linear in a tangent that is its dividend.
+    let fixed = each(z, |part| part.map(Array::stopped).abs());
+    let (size, limits) = (fixed.re.maximum(&fixed.im), z.re.limits());
     let lift = 4.0 / (limits.eps * limits.eps);
     let factor = size.less(limits.smallest_normal / limits.eps).select(lift, size.scalar(1.0));
     let factor = size.greater(limits.max / 4.0).select(0.25, factor);
