@@ -70,10 +70,11 @@ def _array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Any:
 
 @entry
 def _sinc(x: Any) -> Any:
-    # At 0 the series gives the derivatives too, and the quotient must not give a NaN.
+    # Near 0 the derivatives of the quotient cancel, and at 0 it must not give a NaN.
     angle = np.pi * x
-    divisor = ox.where(x == 0, 1, angle)
-    return ox.where(x == 0, 1 - angle * angle / 6, ox.sin(divisor) / divisor)
+    is_small = abs(angle) < 1e-4
+    divisor = ox.where(is_small, 1, angle)
+    return ox.where(is_small, 1 - angle * angle / 6, ox.sin(divisor) / divisor)
 
 
 FUNCTIONS |= {
