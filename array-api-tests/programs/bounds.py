@@ -144,6 +144,11 @@ class _Step:
             source = self.arrays[0].value
             if castable(source, result.dtype.name).size < source.size:
                 return False
+        if name == "reshape" and len(self.arrays) > 1:
+            # Tracing refuses sizes that only agree where a symbolic one is 0.
+            counts = {math.prod(filter(None, x.shape)) for x in (self.arrays[0].value, result)}
+            if len(counts) > 1:
+                return False
         if name in READ_SIGNS:
             last = self.operands[-1]
             has_signs = not is_fast and getattr(self.args[-1], "zeros_have_signs", True)
