@@ -39,6 +39,7 @@ mod legalize;
 pub mod linalg;
 mod lower;
 pub mod model;
+pub mod nn;
 mod passes;
 mod program;
 pub mod proto;

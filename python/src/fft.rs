@@ -93,7 +93,23 @@ frequencies_and_shifts! {
     rfftfreq "rfft", ifftshift "back to the start";
 }
 
+/// The transform of each frame of real signals, in the shape `(..., frequencies, frames)`.
+#[pyfunction]
+#[pyo3(signature = (x, /, n_fft, hop_length=None, *, window=None, center=true))]
+fn stft(
+    x: Array,
+    n_fft: usize,
+    hop_length: Option<usize>,
+    window: Option<Array>,
+    center: bool,
+) -> PyResult<Array> {
+    use onnxarray::fft::Frames;
+    let frames = hop_length.into_iter().fold(Frames::of(n_fft).centred(center), Frames::hop);
+    let frames = window.iter().fold(frames, |frames, window| frames.window(window));
+    compute(&[&x], || ox::fft::stft(&x, frames))
+}
+
 exports!(
-    fft, fftfreq, fftn, fftshift, hfft, ifft, ifftn, ifftshift, ihfft, irfft, irfftn, rfft,
+    stft, fft, fftfreq, fftn, fftshift, hfft, ifft, ifftn, ifftshift, ihfft, irfft, irfftn, rfft,
     rfftfreq, rfftn
 );

@@ -8,7 +8,7 @@ use crate::gil::Workload;
 use crate::prelude::*;
 
 /// Reads a tuple or a list, or one item by itself.
-fn one_or_many<'py, T>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Vec<T>>
+pub(crate) fn one_or_many<'py, T>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Vec<T>>
 where
     T: FromPyObjectOwned<'py>,
 {

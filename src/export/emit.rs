@@ -9,7 +9,7 @@ use super::splice::{Seam, Splicer};
 use crate::error::Result;
 use crate::graph::{Fragment, Site, opset};
 use crate::program::{
-    Attribute, CALL, Data, Hint, Node, OPERAND, Producer, Program, RegionId, ValueId,
+    ABSENT, Attribute, CALL, Data, Hint, Node, OPERAND, Producer, Program, RegionId, ValueId,
 };
 use crate::proto::attribute_proto::AttributeType;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
@@ -150,11 +150,16 @@ impl Emitter<'_> {
             return Ok(self.outliner.call(name, body));
         }
         self.program.target.require(node.operator, self.program[node.inputs[0]].element)?;
-        let attributes = node.attributes.iter().map(|(name, own)| self.attribute(name, own));
+        let mut input: Vec<_> = node.inputs.iter().map(|&input| self.name(input)).collect();
+        if let Some(Attribute::Ints(positions)) = node.attribute(ABSENT) {
+            positions.iter().for_each(|&position| input.insert(position as usize, String::new()));
+        }
+        let attributes = node.attributes.iter().filter(|(name, _)| *name != ABSENT);
+        let attributes = attributes.map(|(name, own)| self.attribute(name, own));
         Ok(NodeProto {
             attribute: attributes.collect(),
             op_type: Some(node.operator.into()),
-            input: node.inputs.iter().map(|&input| self.name(input)).collect(),
+            input,
             ..Default::default()
         })
     }

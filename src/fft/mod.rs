@@ -17,8 +17,10 @@
 mod frequencies;
 mod options;
 mod pairs;
+mod short_time;
 mod transforms;
 
 pub use frequencies::{fftfreq, fftshift, ifftshift, rfftfreq};
 pub use options::{Norm, Transform};
+pub use short_time::{Frames, stft};
 pub use transforms::{fft, fftn, hfft, ifft, ifftn, ihfft, irfft, irfftn, rfft, rfftn};

@@ -43,6 +43,10 @@ impl Pairs {
         Ok(pairs)
     }
 
+    pub(super) fn into_array(self) -> Array {
+        self.0
+    }
+
     fn is_real(&self) -> bool {
         self.0.shape()[self.0.ndim() - 1].is(1)
     }

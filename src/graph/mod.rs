@@ -16,7 +16,9 @@ mod site;
 mod slice;
 mod types;
 
-pub(crate) use control::{Body, Control, Course, OpenBody, Repetition, branch, call};
+pub(crate) use control::{
+    Body, Control, Course, Kernel, OpenBody, Repetition, Setting, branch, call,
+};
 pub(crate) use derivative::{Rule, Tangents};
 pub(crate) use function::{Function, Id, Node};
 pub use math::Math;

@@ -59,6 +59,15 @@ impl Var {
         Self::new(Op::Parameter, &[], Type::new(element, dims), Site::default())
     }
 
+    /// A parameter that stands for this tensor. The sizes that it holds stay known, and no data.
+    pub(super) fn as_parameter(&self) -> Self {
+        let mut ty = self.ty().clone();
+        if !matches!(ty.contents, Contents::Sizes(_)) {
+            ty.contents = Contents::Unknown;
+        }
+        Self::new(Op::Parameter, &[], ty, Site::default())
+    }
+
     pub(crate) fn constant(tensor: Tensor) -> Self {
         Self::new(Op::Constant(tensor.clone()), &[], Type::of_tensor(tensor), Site::current())
     }

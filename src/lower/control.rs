@@ -1,5 +1,6 @@
 //! Branches and loops, as If, Loop and Scan, and calls.
 
+use super::composite::by_kernel;
 use crate::element::ElementType::{self, I64};
 use crate::error::Result;
 use crate::graph::{Control, Course, Function, Type};
@@ -26,6 +27,10 @@ pub(super) fn lower<'b>(
         Course::Branch => branch(control, operands[0], || body(0, &[]), || body(1, &[])),
         // No model is stored, so there is nothing to save.
         Course::Call(_) if builder.program().data == Data::Fed => Ok(body(0, operands)?.into()),
+        Course::Composite(ref kernel) => match by_kernel(kernel, operands, &control.outputs[0]) {
+            Some(y) => Ok(y.into()),
+            None => Ok(body(0, operands)?.into()),
+        },
         Course::Call(ref name) => {
             let graph = builder.try_subgraph(|| body(0, &passed(first, operands)))?;
             let node = PendingNode::new(CALL, builder).attribute("body", graph);

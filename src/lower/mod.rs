@@ -5,6 +5,7 @@
 
 mod angle;
 mod claim;
+mod composite;
 mod control;
 mod elementwise;
 mod exponential;

@@ -23,6 +23,9 @@ pub(crate) const CALL: &str = "<call>";
 /// The operator by which the body of a call takes an operand from the region around it.
 pub(crate) const OPERAND: &str = "<operand>";
 
+/// The attribute that lists the positions of the optional inputs that a node leaves out.
+pub(crate) const ABSENT: &str = "<absent>";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd)]
 pub(crate) struct ValueId(pub(super) u32);
 
@@ -90,6 +93,8 @@ pub(crate) enum Hint {
     UnitRange,
     /// Of a Reshape: it fails unless its operand has the sizes of its result.
     Claim,
+    /// Of any operator: the user asked for this very layer, and no pass put it together.
+    Composite,
     /// Of an Identity: what follows may fail, and must do so only if it is reached in a run.
     Deferred,
 }

@@ -16,7 +16,7 @@ mod wire;
 pub(crate) use builder::Builder;
 pub(crate) use facts::Facts;
 pub(crate) use graph::{
-    Attribute, CALL, Data, Hint, Node, OPERAND, Producer, Program, RAW, RegionId, ValueId,
+    ABSENT, Attribute, CALL, Data, Hint, Node, OPERAND, Producer, Program, RAW, RegionId, ValueId,
 };
 pub(crate) use loops::{accumulate, branch, either, repeat, step_parameters};
 pub(crate) use movement::{Bounds, Over};

@@ -39,7 +39,7 @@ impl Flow {
         let (states, is_while) = match control.course {
             Course::Branch if operands[0] => return vec![true; count],
             Course::Branch => return either(&body(0, &[]), &body(1, &[])),
-            Course::Call(_) => return body(0, operands),
+            Course::Call(_) | Course::Composite(_) => return body(0, operands),
             Course::While => (count, true),
             Course::Scan { states, .. } => (states, false),
         };

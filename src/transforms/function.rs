@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::trace::{regrouped, tensors, wrapped};
 use crate::array::{Array, Arrays, recording, vars};
 use crate::error::{Result, ensure};
-use crate::graph::{Body, call};
+use crate::graph::{Body, Course, call};
 
 /// `f` as a function that a model stores once, as a `FunctionProto` of this name, and calls at each
 /// use. On values it is just `f`.
@@ -43,7 +43,7 @@ pub fn function<X: Arrays, Y: Arrays, F: Fn(&X) -> Result<Y>>(
         let body = Body::trace(&operands, |own| {
             Ok(vars(&tensors(y.insert(f(&regrouped(x, &wrapped(own)))?))))
         })?;
-        let outputs = recording("function", || call(name.clone(), &operands, body))?;
+        let outputs = recording("function", || call(Course::Call(name.clone()), &operands, body))?;
         Ok(regrouped(&y.expect("the function has been traced"), &wrapped(&outputs)))
     }
 }

@@ -47,6 +47,7 @@ pub(super) trait Lift {
             Course::Branch => {
                 branched(&self.pack(&operands[0], false)?[0], |side| body(side, &[], &[], &marks))?
             }
+            Course::Composite(_) => return self.run(&control.bodies[0], inputs),
             Course::Call(name) => {
                 let (name, packed) =
                     (format!("{name}_{}", Self::SUFFIX), self.pack_all(inputs, &given)?);

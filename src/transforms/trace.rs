@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::array::{Array, Arrays, arrays, flatten, refill, vars};
 use crate::error::Result;
-use crate::graph::{Body, Function, Node, Op, OpenBody, Var, branch, call};
+use crate::graph::{Body, Course, Function, Node, Op, OpenBody, Var, branch, call};
 use crate::shape::Dims;
 
 /// An array for each tensor of a group.
@@ -98,7 +98,7 @@ pub(super) fn called(
 ) -> Result<Vec<Array>> {
     let operands = vars(operands);
     let body = Body::trace(&operands, |own| Ok(vars(&closure(&wrapped(own))?)))?;
-    Ok(wrapped(&call(name.into(), &operands, body)?))
+    Ok(wrapped(&call(Course::Call(name.into()), &operands, body)?))
 }
 
 impl Array {

@@ -59,7 +59,7 @@ impl Body {
         closure: impl FnOnce(&[Var]) -> Result<Vec<Var>>,
     ) -> Result<Self> {
         let mut open = OpenBody::new();
-        let parameter = |var: &Var| open.parameter(var.element(), var.dims().clone());
+        let parameter = |var: &Var| open.parameters.push_mut(var.as_parameter()).clone();
         let results = closure(&Vec::from_iter(like.iter().map(parameter)))?;
         open.close(&results)
     }

@@ -3,6 +3,7 @@
 mod body;
 mod branch;
 mod call;
+mod kernel;
 mod repetition;
 
 use std::hash::{Hash, Hasher};
@@ -11,6 +12,7 @@ use std::sync::Arc;
 pub(crate) use body::{Body, OpenBody};
 pub(crate) use branch::branch;
 pub(crate) use call::call;
+pub(crate) use kernel::{Kernel, Setting};
 pub(crate) use repetition::Repetition;
 
 use super::{Contents, Function, Op, Shared, Site, Type, Var};
@@ -32,6 +34,8 @@ pub(crate) enum Course {
     Branch,
     /// `(operands…)`, which the body of this name takes.
     Call(Arc<str>),
+    /// `(operands…)`, which the body takes. An operator may compute the same.
+    Composite(Arc<Kernel>),
     /// `(state…, condition)`. The body maps `state…` to `(state…, condition)`.
     While,
     /// `(state…, xs…)`. The body maps `(state…, x…)` to `(state…, y…)`.
@@ -47,7 +51,7 @@ impl Control {
     pub(crate) fn split<'a, T>(&self, inputs: &'a [T]) -> (&'a [T], [&'a [T]; 2]) {
         let (operands, first_captures) = match self.course {
             Course::Branch => (1, self.bodies[0].parameters().len()),
-            Course::Call(_) => (inputs.len(), usize::MAX),
+            Course::Call(_) | Course::Composite(_) => (inputs.len(), usize::MAX),
             Course::While => (self.outputs.len() + 1, usize::MAX),
             Course::Scan { states, sequences, .. } => (states + sequences, usize::MAX),
         };
@@ -59,9 +63,9 @@ impl Control {
     pub(super) fn replay(&self, inputs: &[Var], site: &Site) -> Result<Vec<Var>> {
         match self.course {
             Course::Branch => branch::replay(self, inputs, site),
-            Course::Call(ref name) => {
+            Course::Call(_) | Course::Composite(_) => {
                 let body = Body::trace(inputs, |own| self.bodies[0].replay(own))?;
-                call::record(name.clone(), inputs, body, site)
+                call::record(self.course.clone(), inputs, body, site)
             }
             Course::While => repetition::replay(self, self.outputs.len(), inputs, site),
             Course::Scan { states, .. } => repetition::replay(self, states, inputs, site),

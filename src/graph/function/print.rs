@@ -110,6 +110,9 @@ fn spelled(op: &Op) -> (String, Vec<String>) {
         Op::Control(control) => match &control.course {
             Course::Branch => ("cond", &[]),
             Course::Call(name) => ("call", &[Some(format!("name={name:?}"))]),
+            Course::Composite(kernel) => {
+                ("composite", &[Some(format!("operator={}", kernel.operator))])
+            }
             Course::While => ("while_loop", &[]),
             Course::Scan { states, .. } => ("scan", &[Some(format!("states={states}"))]),
         },

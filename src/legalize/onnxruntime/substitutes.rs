@@ -22,6 +22,7 @@ pub(super) fn substitute(y: Wire<'_>) -> Option<Wires<'_>> {
         // The kernel is off by 100 ULP near the smallest normal numbers.
         "Tanh" if is_exact && element == F32 => x.cast(F64).map("Tanh").cast(F32),
         "Erf" if element == F32 => activation::erf_keeping_nan(y)?,
+        "LayerNormalization" if y.has_hint(Hint::Composite) => return None,
         "LayerNormalization" => activation::layer_norm(y)?,
         _ if kernels::has(operator, element) => return None,
         "Sin" => trigonometric::sin(x),

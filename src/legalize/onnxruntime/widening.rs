@@ -2,7 +2,7 @@
 
 use super::{kernels, select};
 use crate::element::ElementType::I64;
-use crate::program::{Wire, Wires};
+use crate::program::{Hint, Wire, Wires};
 
 pub(super) fn widen(y: Wire<'_>) -> Option<Wires<'_>> {
     let (operator, inputs) = (y.operator(), y.inputs());
@@ -11,7 +11,10 @@ pub(super) fn widen(y: Wire<'_>) -> Option<Wires<'_>> {
     }
     let (x, element) = (*inputs.first()?, inputs.first()?.element());
     // The first sweep's own formulas use these where they are right.
-    if kernels::has(operator, element) || matches!(operator, "ReduceSum" | "Sin") {
+    if kernels::has(operator, element)
+        || y.has_hint(Hint::Composite)
+        || matches!(operator, "ReduceSum" | "Sin")
+    {
         return None;
     }
     let carrier = kernels::carrier(operator, element);

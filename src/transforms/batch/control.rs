@@ -4,10 +4,10 @@
 //! does, so a predicate still guards a bad index, and a NaN in a derivative.
 
 use super::{Batch, Rows};
-use crate::array::{Array, DType};
+use crate::array::{Array, DType, composite};
 use crate::error::Result;
 use crate::functions::{self as ox};
-use crate::graph::{Control, Course};
+use crate::graph::{Control, Course, Kernel};
 use crate::shape::Size;
 use crate::transforms::flow::Flow;
 use crate::transforms::lift::{Lift, steady};
@@ -27,9 +27,31 @@ impl Batch {
                     self.control(control, &steps_first(inputs, states..states + sequences)?)?;
                 return steps_first(&outputs, states..outputs.len());
             }
+            Course::Composite(ref kernel)
+                if kernel.has_batch && !inputs[1..].iter().any(Self::is_marked) =>
+            {
+                vec![self.in_one_batch(control, kernel, inputs)?]
+            }
             _ => return self.control(control, inputs),
         };
         Ok(stacks.into_iter().map(Rows::stacked).collect())
+    }
+
+    /// The rows join the batch of a composite, so that its operator still serves.
+    fn in_one_batch(&self, control: &Control, kernel: &Kernel, inputs: &[Rows]) -> Result<Array> {
+        let mut operands: Vec<_> =
+            inputs[..kernel.operands].iter().map(|own| own.array.clone()).collect();
+        let both = operands[0].sizes(0..2);
+        let apart = |x: &Array| x.reshape_as(&x.sizes_with(0..1, &both)?);
+        operands[0] = operands[0].merged(0..2)?;
+        apart(&composite(kernel.clone(), &operands, |own| {
+            let mut rows = inputs.to_vec();
+            for (row, own) in rows.iter_mut().zip(own) {
+                row.array = own.cast(&row.array.dtype())?;
+            }
+            rows[0].array = apart(&rows[0].array)?;
+            self.body(control, 0, &rows)?[0].merged(0..2)
+        })?)
     }
 
     fn body(&self, control: &Control, side: usize, operands: &[Rows]) -> Result<Vec<Array>> {

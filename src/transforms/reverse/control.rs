@@ -33,6 +33,7 @@ pub(super) fn pull(
         Course::Branch => branch(control, &step.inputs, given),
         Course::Call(name) => call(name, control, &step.inputs, given),
         &Course::Scan { states, is_resized: false, .. } => scan(control, states, step, given),
+        Course::Composite(_) => unreachable!("the tape has its steps"),
         Course::Scan { .. } => {
             Err(error!(Shape, "a scan whose state changes size has no reverse mode; use jvp"))
         }

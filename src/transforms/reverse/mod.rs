@@ -11,7 +11,7 @@ use super::slopes;
 use super::trace::{Traced, record};
 use crate::array::Array;
 use crate::error::{Result, ensure};
-use crate::graph::{Binary, Function, Node, Op, Reduction, Rule, Tangents, Unary};
+use crate::graph::{Binary, Course, Function, Node, Op, Reduction, Rule, Tangents, Unary};
 
 #[derive(Clone)]
 struct Entry {
@@ -63,6 +63,11 @@ impl Tape {
     fn step(&mut self, node: &Node, inputs: &[Entry]) -> Result<Vec<Entry>> {
         let marks = Flow::Tangents.of_node(node, &actives(inputs));
         let mut outputs = match &node.op {
+            Op::Control(own)
+                if marks.contains(&true) && matches!(own.course, Course::Composite(_)) =>
+            {
+                return own.bodies[0].interpret(inputs, |node, inputs| self.step(node, inputs));
+            }
             Op::Control(scan) if marks.contains(&true) && control::has_history(scan) => {
                 control::with_history(scan, &arrays(inputs))?
             }

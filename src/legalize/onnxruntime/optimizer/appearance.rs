@@ -27,13 +27,14 @@ bitflags::bitflags! {
         /// A Div of a constant that passes for 1.
         const RECIPROCAL = 1 << 11;
         const RELU = 1 << 12;
+        const PAD = 1 << 14;
         /// It has a size that comes from constants, and that only the optimizer will know.
         const FOLDED_SIZE = 1 << 13;
     }
 }
 
 /// The operators that a Transpose is not pushed through. It is taken to pass all others.
-const OPAQUE: [&str; 27] = [
+const OPAQUE: [&str; 30] = [
     "Expand",
     "GatherElements",
     "GatherND",
@@ -50,6 +51,9 @@ const OPAQUE: [&str; 27] = [
     "MatMul",
     "Gemm",
     "DFT",
+    "Conv",
+    "ConvTranspose",
+    "Attention",
     "LayerNormalization",
     "BitwiseAnd",
     "BitwiseOr",
@@ -214,6 +218,7 @@ impl Appearances {
             {
                 first - Appearance::TRANSPOSE
             }
+            "Cast" => first & Appearance::PAD | Appearance::CAST,
             "Add" | "Sub" => neutral(0.0),
             "Mul" | "Div" => {
                 let is_reciprocal =
@@ -247,6 +252,7 @@ fn of_name(operator: &str) -> Appearance {
         "Erf" => Appearance::ERF,
         "Sigmoid" => Appearance::SIGMOID,
         "Relu" => Appearance::RELU,
+        "Pad" => Appearance::PAD,
         "MatMul" => Appearance::MATMUL,
         _ => Appearance::empty(),
     }

@@ -93,6 +93,8 @@ fn fuses_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position:
         ("Add", _) => may_be(Appearance::ERF) && !y.builder.is_fast(),
         // Only float32 has a fusion with a Relu, and the other types fail the load.
         ("Clip", 0) => may_be(Appearance::RELU) && y.element() != F32,
+        // The zeros of a Pad would become the pool's own padding, which a maximum ignores.
+        ("MaxPool", 0) => may_be(Appearance::PAD),
         (RAW, _) => may_be(risks_of_raw(y)),
         _ => false,
     }
@@ -120,6 +122,7 @@ fn risks_of_raw(raw: Wire<'_>) -> Appearance {
         "ReduceMean" => Appearance::POW,
         "Where" => Appearance::NOT,
         "Clip" => Appearance::RELU,
+        "MaxPool" => Appearance::PAD,
         _ => Appearance::empty(),
     };
     let program = raw.builder.program();

@@ -1,0 +1,3 @@
+"""The layers of neural networks, with the conventions of `torch.nn.functional`."""
+
+from ._native.nn import *

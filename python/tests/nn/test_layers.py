@@ -1,0 +1,186 @@
+"""Each layer against the answers of PyTorch that `record_answers.py` stored."""
+
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+import onnxarray as ox
+import onnxruntime
+import pytest
+from layer_cases import CASES, wave
+from onnxarray import nn
+
+ANSWERS = np.load(Path(__file__).with_name("answers.npz"))
+NN = SimpleNamespace(**vars(nn), stft=ox.fft.stft)
+NEWEST_OPSET = 22 if onnxruntime.__version__.startswith("1.22") else 24
+TOLERANCES = {"float64": 1e-12, "float32": 2e-5, "float16": 4e-3}
+each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+
+
+def typed(case, dtype):
+    return [x.astype(dtype) if x.dtype.kind == "f" else x for x in case.operands]
+
+
+def model_of(f, operands, is_open=False, **options):
+    """With `is_open`, no size is known but the number of pairs that `rotary` needs."""
+
+    def argument(x):
+        shape = [None if is_open and x.shape[0] * x.ndim != 10 else size for size in x.shape]
+        return ox.argument(shape=shape, dtype=x.dtype)
+
+    inputs = {f"x{i}": argument(x) for i, x in enumerate(operands)}
+    results = f(*inputs.values())
+    results = results if isinstance(results, tuple) else (results,)
+    model = ox.build(inputs, {f"y{i}": y for i, y in enumerate(results)}, **options)
+    onnx.checker.check_model(model, full_check=True)
+    return model
+
+
+def run(model, operands):
+    return list(ox.Session(model).run({f"x{i}": x for i, x in enumerate(operands)}).values())
+
+
+def assert_close(found, expected, dtype):
+    tolerance = TOLERANCES[dtype] * max(1, np.abs(expected).max(initial=0))
+    assert found.shape == expected.shape
+    np.testing.assert_allclose(np.asarray(found), expected, rtol=0, atol=tolerance)
+
+
+@each_case
+@pytest.mark.parametrize("dtype", TOLERANCES)
+def test_values(case, dtype):
+    f, operands, expected = partial(case, NN), typed(case, dtype), ANSWERS[case.name]
+    eager = f(*map(ox.asarray, operands))
+    assert eager.dtype == dtype or expected.dtype.kind != "f"
+    assert_close(eager, expected, dtype)
+    ways = [(True, "exact", 18), (False, "exact", 21)]
+    ways += [(False, "fast", 21), (True, "fast", NEWEST_OPSET), (False, "fast", NEWEST_OPSET)]
+    for is_open, math, opset in ways if dtype == "float32" else ways[::2]:
+        model = model_of(f, operands, is_open, math=math, opset=opset)
+        assert_close(run(model, operands)[0], expected, dtype)
+
+
+@pytest.mark.parametrize("case", [own for own in CASES if own.operator], ids=lambda own: own.name)
+def test_fast_math_takes_one_node(case):
+    model = model_of(partial(case, NN), typed(case, "float32"), math="fast", opset=case.since)
+    assert [node.op_type for node in model.graph.node] == [case.operator]
+
+
+@pytest.mark.parametrize("case", [own for own in CASES if "nms" not in own.code], ids=lambda own: own.name)
+def test_derivatives(case):
+    numbers = tuple(i for i in range(len(case.operands)) if f"{case.name} {i}" in ANSWERS)
+    weights = wave(*ANSWERS[case.name].shape) + 0.5
+
+    def loss(*x):
+        return ox.sum(ox.real(case(NN, *x)) * ox.asarray(weights, dtype=x[0].dtype))
+
+    slopes, expected = ox.grad(loss, numbers), [ANSWERS[f"{case.name} {i}"] for i in numbers]
+    x, narrow = [ox.asarray(own) for own in case.operands], typed(case, "float32")
+    for dtype, found in [
+        ("float64", slopes(*x)),
+        ("float32", run(model_of(slopes, narrow, math="fast"), narrow)),
+        ("float32", run(model_of(slopes, narrow, is_open=True), narrow)),
+    ]:
+        for own, wanted in zip(found, expected, strict=True):
+            assert_close(own, wanted, dtype)
+    tangents = [own if i in numbers else ox.zeros_like(own) for i, own in enumerate(x)]
+    along = sum(np.sum(case.operands[i] * own) for i, own in zip(numbers, expected, strict=True))
+    assert float(ox.jvp(loss, x, tangents)[1]) == pytest.approx(along, abs=1e-9)
+
+
+@pytest.mark.parametrize("case", [own for own in CASES if "nms" not in own.code], ids=lambda own: own.name)
+def test_rows(case):
+    f, operands = partial(case, NN), typed(case, "float32")
+    other = [x / 2 + 0.25 if x.dtype.kind == "f" else x for x in operands]
+    for count in {1, len(operands)}:
+        second = [*other[:count], *operands[count:]]
+        expected = np.stack([ANSWERS[case.name], np.asarray(f(*map(ox.asarray, second)))])
+        given = [*map(np.stack, zip(operands[:count], other, strict=False)), *operands[count:]]
+        mapped = ox.vmap(f, [0] * count + [None] * (len(operands) - count))
+        assert_close(run(model_of(mapped, given, math="fast"), given)[0], expected, "float32")
+
+
+def test_sizes_keep_their_expressions():
+    x = ox.argument(shape=("N", 3, "H", "W"), dtype=ox.float32)
+    w = ox.ones((3, 3, 3, 3), dtype=ox.float32)
+    outputs = {
+        "same": nn.conv(x, w, padding=1),
+        "half": nn.max_pool(x, 2),
+        "twice": nn.resize(x, x.dynamic_shape[2:] * 2),
+    }
+    model = ox.build({"x": x}, outputs, math="fast")
+    sizes = [[own.dim_param for own in y.type.tensor_type.shape.dim] for y in model.graph.output]
+    assert sizes == [["N", "", "H", "W"], ["N", "", "H//2", "W//2"], ["N", "", "2*H", "2*W"]]
+
+
+@pytest.mark.parametrize("math", ["exact", "fast"])
+@pytest.mark.parametrize("case", [own for own in CASES if own.operands[0].ndim > 2], ids=lambda own: own.name)
+def test_an_empty_batch(case, math):
+    operands = typed(case, "float32")
+    opset = NEWEST_OPSET if math == "fast" else 21
+    model = model_of(partial(case, NN), operands, is_open=True, math=math, opset=opset)
+    has_batch = ("attention", "rotary", "cross_entropy")
+    is_cut = [i == 0 or (any(own in case.code for own in has_batch) and x.shape[0] == 2) for i, x in enumerate(operands)]
+    (y,) = run(model, [x[:0] if cut else x for x, cut in zip(operands, is_cut, strict=True)])
+    assert y.shape == (0, *ANSWERS[case.name].shape[1:])
+
+
+def test_exact_math_keeps_nan_and_infinity():
+    x = np.array([[[1, np.nan, -np.inf, -np.inf, np.nan, 2]]], np.float32)
+    for f, expected in [(lambda x: nn.max_pool(x, 2), [np.nan, -np.inf, np.nan]), (nn.relu, np.maximum(x, 0))]:
+        for y in f(ox.asarray(x)), run(model_of(f, [x]), [x])[0]:
+            np.testing.assert_array_equal(np.asarray(y).ravel(), np.ravel(expected))
+
+
+def test_zeros_that_pad_a_pool_count():
+    x = np.full((1, 1, 2, 2), -1, np.float32)
+
+    def f(x):
+        return nn.max_pool(ox.extra.pad(x, ((0, 0), (0, 0), (1, 1), (1, 1))), 2)
+
+    assert not np.asarray(run(model_of(f, [x], math="fast"), [x])[0]).any()
+
+
+def test_the_nearest_item_is_exact_for_all_sizes():
+    x, size = ox.argument(shape=(1, 1, "L"), dtype=ox.float32), ox.argument(shape=(), dtype=ox.int64)
+    session = ox.Session(ox.build({"x": x, "size": size}, {"y": nn.resize(x, size)}, math="fast"))
+    for old, new in np.ndindex(50, 50):
+        y = session.run({"x": np.arange(old + 1, dtype=np.float32)[None, None], "size": new + 1})["y"]
+        assert np.asarray(y).ravel().tolist() == [i * (old + 1) // (new + 1) for i in range(new + 1)]
+
+
+IMAGE, FILTERS, HEADS = ox.ones((1, 4, 3, 3)), ox.ones((6, 2, 2, 2)), ox.ones((1, 3, 2, 2))
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: nn.conv(IMAGE, FILTERS), "takes 2 channels, not 4"),
+        (lambda: nn.conv(IMAGE, FILTERS, groups=4), "4 groups"),
+        (lambda: nn.conv(IMAGE, FILTERS, ox.ones(4), groups=2), "bias has shape"),
+        (lambda: nn.conv(IMAGE, FILTERS, stride=0, groups=2), "stride"),
+        (lambda: nn.conv(IMAGE, FILTERS, stride=2, padding="same", groups=2), "stride of 1"),
+        (lambda: nn.conv(IMAGE, FILTERS, dilation=3, groups=2), "longer than"),
+        (lambda: nn.conv(IMAGE, FILTERS, padding=-1), "negative"),
+        (lambda: nn.conv_transpose(IMAGE, FILTERS[:4], output_padding=1), "output padding"),
+        (lambda: nn.conv_transpose(IMAGE, FILTERS[:4], padding=2), "leaves nothing"),
+        (lambda: nn.max_pool(IMAGE, (1, 2, 3)), "3 items for 2"),
+        (lambda: nn.avg_pool(IMAGE, 2, padding=2), "half the window"),
+        (lambda: nn.resize(IMAGE, 0), "less than 1"),
+        (lambda: nn.resize(IMAGE, 2, "area"), "mode"),
+        (lambda: nn.layer_norm(IMAGE, ox.ones(1)), "weight has shape"),
+        (lambda: nn.batch_norm(IMAGE, ox.ones(4)), "both"),
+        (lambda: nn.group_norm(IMAGE, 3), "3 groups"),
+        (lambda: nn.attention(HEADS, HEADS[:, :2], HEADS[:, :2]), "heads"),
+        (lambda: nn.attention(HEADS, HEADS, HEADS, ox.ones(3)), "mask"),
+        (lambda: nn.rotary(HEADS, ox.ones((1, 1)), ox.ones((1, 1))), "out of"),
+        (lambda: nn.cross_entropy(ox.ones((1, 3)), ox.asarray([-1])), "out of"),
+        (lambda: nn.nms(ox.ones((2, 4)), ox.ones(3), 0.5), "scores"),
+        (lambda: ox.fft.stft(ox.ones(3), 8, center=False), "shorter"),
+    ],
+)
+def test_errors_name_their_cause(call, cause):
+    with pytest.raises((ValueError, IndexError), match=cause):
+        call()
