@@ -6,6 +6,7 @@ use crate::error::{Result, ensure};
 use crate::functions::{Reduce, floor_divide, full};
 use crate::graph::Kernel;
 use crate::shape::Size;
+use crate::tensor::Tensor;
 use crate::term::Term;
 
 /// An operand, and the optional weight and bias that follow it.
@@ -33,7 +34,13 @@ impl Affine {
     /// The operands of an operator, which needs a weight, and a bias if `count` is 3.
     fn operands(&self, sizes: &Array, count: usize) -> Result<Vec<Array>> {
         let or = |own: &Option<Array>, neutral| {
-            own.clone().map_or_else(|| full(sizes, neutral, self.x.dtype()), Ok)
+            let Some(own) = own else {
+                // Stored item by item, it takes no node.
+                let repeated = full(sizes, neutral, self.x.dtype())?;
+                let stored = repeated.vars()[0].tensor().map(Tensor::dense).transpose()?;
+                return Ok(stored.map_or(repeated, Array::constant));
+            };
+            Ok(own.clone())
         };
         let bias = (count == 3 || self.bias.is_some()).then(|| or(&self.bias, 0));
         [Ok(self.x.clone()), or(&self.weight, 1)].into_iter().chain(bias).collect()

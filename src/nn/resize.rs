@@ -5,6 +5,7 @@ use crate::array::{Array, DType, Operand, Sizes, call, composite};
 use crate::error::{Result, ensure};
 use crate::functions::{clip, floor_divide, multiply};
 use crate::graph::Kernel;
+use crate::shape::Size;
 use crate::term::Term;
 
 /// How [`resize`] finds the items between those that it has.
@@ -52,22 +53,34 @@ pub fn resize(x: &Array, sizes: impl Into<Sizes>, mode: Interpolation) -> Result
         let kernel = Kernel { absent: &[1, 2], ..Kernel::new("Resize", 18) }
             .batched()
             .ints("axes", 2..x.ndim());
+        let vector = Sizes::from(&sizes[..]).to_vector()?;
         let kernel = match mode {
-            Interpolation::Nearest => Some(
-                kernel
-                    .text("coordinate_transformation_mode", "asymmetric")
-                    .text("nearest_mode", "floor"),
-            ),
+            Interpolation::Nearest => {
+                let wanted = vector.primitive()?.ty().items()?;
+                let is_exact =
+                    x.dims()[2..].iter().zip(&wanted).all(|(old, new)| has_exact_scale(old, new));
+                let kernel = kernel.text("coordinate_transformation_mode", "asymmetric");
+                is_exact.then(|| kernel.text("nearest_mode", "floor"))
+            }
             Interpolation::Linear => Some(kernel.text("mode", "linear")),
             Interpolation::Cubic => (count == 2).then(|| kernel.text("mode", "cubic")),
         };
-        let operands = [floats([Some(x)])?.remove(0), Sizes::from(&sizes[..]).to_vector()?];
+        let operands = [floats([Some(x)])?.remove(0), vector];
         composite(kernel, &operands, |own| {
             (2..)
                 .zip(&sizes)
                 .try_fold(own[0].clone(), |x, (axis, size)| resampled(&x, axis, size, mode))
         })
     })
+}
+
+/// Whether the operator, which divides each position by a scale in float32, finds the right items.
+fn has_exact_scale(old: &Size, new: &Size) -> bool {
+    let Some((old, new)) = old.known().zip(new.known()) else {
+        return new.divided(old).known().is_some_and(|scale| old * &Size::of(scale) == *new);
+    };
+    let scale = new as f32 / old as f32;
+    new.max(old) < 1 << 24 && (0..new).all(|at| (at as f32 / scale) as usize == at * old / new)
 }
 
 fn resampled(x: &Array, axis: usize, size: &Array, mode: Interpolation) -> Result<Array> {

@@ -77,7 +77,10 @@ CASES = [
     ),
     *alike(
         "Resize",
-        *(case(f"resize(a, (7, 4), '{mode}')", IMAGES) for mode in ("nearest", "bilinear", "bicubic")),
+        *(
+            case(f"resize(a, (7, 4), '{mode}')", IMAGES)
+            for mode in ("nearest", "bilinear", "bicubic")
+        ),
         *(case(f"resize(a, 10, '{mode}')", (2, 2, 3)) for mode in ("nearest", "linear")),
         case("resize(a, (1, 5, 2), 'trilinear')", (1, 2, 2, 3, 3)),
     ),

@@ -39,7 +39,9 @@ def attention(q, k, v, mask=None, causal=False, scale=None):
 def rotary(x, cos, sin, positions=None, interleaved=False):
     """As a product of complex numbers."""
     pairs = cos.shape[1]
-    turns = torch.complex(cos, sin)[torch.arange(x.shape[2])[None] if positions is None else positions]
+    turns = torch.complex(cos, sin)[
+        torch.arange(x.shape[2])[None] if positions is None else positions
+    ]
     head = x[..., : 2 * pairs].unflatten(-1, (pairs, 2) if interleaved else (2, pairs))
     y = torch.complex(*head.unbind(-1 if interleaved else -2)) * turns[:, None]
     turned = torch.stack([y.real, y.imag], -1 if interleaved else -2).flatten(-2)
