@@ -42,6 +42,7 @@ pub mod model;
 mod passes;
 mod program;
 pub mod proto;
+pub mod random;
 mod runtime;
 mod session;
 mod shape;

@@ -11,8 +11,8 @@ use proc_macro2::{TokenStream, TokenTree};
 const LAYERS: &[&str] = &[
     "error", "element", "shape", "proto", "tensor", "graph", "passes", "program", "lower",
     "legalize", "export", "runtime", "array",
-    "functions", "term", "dtypes", "linalg", "fft", "extra", "special", "transforms", "checkpoint",
-    "interface", "inline", "session", "model",
+    "functions", "term", "dtypes", "linalg", "fft", "extra", "special", "transforms", "random",
+    "checkpoint", "interface", "inline", "session", "model",
 ];
 
 /// The layer that each name at the crate's root comes from.

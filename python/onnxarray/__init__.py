@@ -23,8 +23,10 @@ from . import extra as extra
 from . import fft as fft
 from . import linalg as linalg
 from . import model as model
+from . import random as random
 from . import special as special
 from ._build import *
+from ._checkpoint import *
 from ._control import *
 from ._convert import from_numpy_dtype as from_numpy_dtype
 from ._creation import *

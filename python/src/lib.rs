@@ -19,6 +19,7 @@ macro_rules! exports {
 
 mod array;
 mod callback;
+mod checkpoint;
 mod complex;
 mod control;
 mod creation;
@@ -44,6 +45,7 @@ mod model_runs;
 mod operand;
 mod operators;
 mod parameters;
+mod random;
 mod searching;
 mod sizes;
 mod special;
@@ -71,6 +73,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
     }
     modules! {
         array,
+        checkpoint,
         complex,
         control,
         creation,
@@ -90,6 +93,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         manipulation,
         model,
         model_runs,
+        random,
         searching,
         sizes,
         special,

@@ -48,7 +48,7 @@ impl Tensor {
     }
 
     /// Wraps memory that something else owns, such as an output of the runtime.
-    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "runtime", feature = "safetensors")), expect(dead_code))]
     pub(crate) fn from_owner<T: Primitive>(
         shape: &[usize],
         owner: impl AsRef<[T]> + Send + Sync + 'static,

@@ -11,7 +11,7 @@ fn load_one(dtype: &str, shape: &str, data: &[u8]) -> Result<Array> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat())
         .unwrap();
-    Ok(Checkpoint::load(&file)?.iter().next().unwrap().1.clone())
+    Checkpoint::load(&file)?.array("x")
 }
 
 #[test]
