@@ -1,5 +1,6 @@
 //! Random numbers, with JAX's signatures.
 
+use crate::gil::released;
 use crate::prelude::*;
 
 /// The key of an integer seed, which may be lazy: a uint32 array of shape `(2,)`.

@@ -70,8 +70,8 @@ pub fn categorical(
                 gumbel(key, &draws.sizes_with(axis..axis, logits.length(axis - front)?)?, &limits)?;
             return confined(&argmax(&add(noise, logits)?, axis as isize)?, &sizes);
         }
-        let rows_of_draws = draws.dims()[front..].iter().zip(rows.dims().iter());
-        let agree = rows_of_draws.into_iter().all(|(own, row)| own.unify(row).is_some());
+        let mut pairs = draws.dims()[front..].iter().zip(rows.dims().iter());
+        let agree = pairs.all(|(own, row)| own.unify(row).is_some());
         ensure!(agree, Shape, "without replacement the shape ends in {}", rows.shape());
         let count = draws.count_along(0..front)?;
         if let (Some(count), Some(most)) =
@@ -90,23 +90,23 @@ pub fn categorical(
     })
 }
 
-/// Sorts by random words, and again until the words of each item could tell apart the cube of
-/// the number of items. That makes ties, which keep their order, rare.
+/// Sorts by random words, in rounds. Items keep their order only if they tie in every round, which
+/// is rare once an item's words have as many values as the cube of the number of items.
 fn shuffled(key: &Array, x: &Array, axis: usize) -> Result<Array> {
     let axis = axis as isize;
-    let has_ties = |[.., needed]: &[Array; 3]| greater(needed, 1.0);
+    let goes_on = |[.., needed]: &[Array; 3]| greater(needed, 1.0);
     let round = |[key, x, needed]: [Array; 3]| {
         let keys = split(&key, 2)?;
         let words = bits(&keys.get(1)?, x.dynamic_shape(), DType::UINT32)?;
         let sorted = take_along_axis(&x, &argsort(&words, axis)?, axis)?;
-        Ok([keys.get(0)?, confined(&sorted, &x.dynamic_shape())?, divide(needed, u32::MAX)?])
+        Ok([keys.get(0)?, sorted, divide(needed, u32::MAX)?])
     };
     let count = x.dynamic_size().cast(&DType::FLOAT64)?;
     let mut state = [key.clone(), x.clone(), &count * &count * &count];
     if count.is_lazy() {
-        state = while_loop(has_ties, round, state)?;
+        state = while_loop(goes_on, round, state)?;
     } else {
-        while has_ties(&state)?.item()? {
+        while goes_on(&state)?.item()? {
             state = round(state)?;
         }
     }

@@ -7,7 +7,7 @@ use super::threefry::drop_low_bits;
 use super::{checked, confined};
 use crate::array::{Array, DType, Kind, Operand, Sizes, call};
 use crate::error::{Result, ensure};
-use crate::functions::{FloatInfo, finfo, maximum, multiply, subtract};
+use crate::functions::{FloatInfo, finfo, maximum, multiply, subtract, r#where};
 use crate::special::erfinv;
 use crate::term::Term;
 
@@ -88,7 +88,8 @@ pub fn uniform(
             bound.to_dtype(&dtype)
         };
         let start = rounded(&minval)?;
-        let span = maximum(subtract(rounded(&maxval)?, &start)?, 0.0)?;
+        let span = subtract(rounded(&maxval)?, &start)?;
+        let span = r#where(&span.less(0.0)?, 0.0, &span)?;
         confined(&scaled(&fractions(key, &sizes, &limits)?, &span, &start)?, &sizes)
     })
 }
