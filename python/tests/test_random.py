@@ -1,5 +1,7 @@
 """Random numbers against JAX's, on every path."""
 
+from functools import cache, partial
+
 import jax
 import numpy as np
 import onnx
@@ -44,7 +46,17 @@ def draw(name, k, x):
     shape = x.dynamic_shape if isinstance(x, ox.Array) else x.shape
     library = ox.random if isinstance(x, ox.Array) else jax.random
     n, m = shape[0], shape[1]
-    return eval(f"[{CASES[name]}]", dict(np=np, r=library, k=k, x=x, s=(n, m), n=n, m=m))
+    names = {"np": np, "r": library, "k": k, "x": x, "s": (n, m), "n": n, "m": m}
+    return eval(f"[{CASES[name]}]", names)
+
+
+@cache
+def jax_draws(name):
+    """Each result, with a row for each key."""
+    # Compiling takes most of the time, and only the fused multiply-add of bounds needs optimization.
+    options = {} if name == "bounds" else {"xla_backend_optimization_level": 0}
+    each = jax.vmap(partial(draw, name), in_axes=(0, None))
+    return [np.asarray(y) for y in jax.jit(each, compiler_options=options)(KEYS, X)]
 
 
 def model_of(f, *operands, is_fixed=False, **options):
@@ -83,10 +95,7 @@ def assert_same(found, expected, name=None):
 
 @each_case
 def test_every_path_gives_what_jax_does(name):
-    def f(k, x):
-        return draw(name, k, x)
-
-    expected = f(KEY, X)
+    f, expected = partial(draw, name), [rows[-1] for rows in jax_draws(name)]
     assert_same(f(ox.asarray(KEY), ox.asarray(X)), expected, name)
     assert_same(exported(f, KEY, X), expected, name)
     assert_same(exported(f, KEY, X, math="fast"), expected, name)
@@ -105,8 +114,7 @@ def test_over_several_keys(name, way):
             return ox.vmap(lambda k: draw(name, k, x))(keys)
         return ox.scan(lambda state, k: (state, tuple(draw(name, k, x))), (), keys)[1]
 
-    expected = map(np.stack, zip(*(draw(name, k, X) for k in KEYS), strict=True))
-    assert_same(exported(f, KEYS, X), expected, name)
+    assert_same(exported(f, KEYS, X), jax_draws(name), name)
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int32, np.uint16, np.int64, np.uint64])
@@ -114,7 +122,7 @@ def test_seeds(dtype):
     seed = np.array(-123456789012345).astype(dtype)
     found = [ox.random.key(ox.asarray(seed)), *exported(lambda s: [ox.random.key(s)], seed)]
     expected = jax.random.key_data(jax.random.key(seed))
-    assert_same([*found], [expected] * 2)
+    assert_same(found, [expected] * 2)
     assert_same([ox.random.key(int(seed))], [np.uint32(divmod(int(seed) % 2**64, 2**32))])
 
 
@@ -156,7 +164,7 @@ def test_bounds_have_derivatives():
     assert_allclose(found, jax.grad(total(jax.random, KEY))(2.0), rtol=1e-14)
 
 
-def test_sizes_keep_their_names_and_the_rounds_are_stored_once():
+def test_sizes_keep_their_names_and_the_rounds_are_shared():
     r, k = ox.random, ox.argument(shape=(2,), dtype=ox.uint32)
     x = ox.argument(shape=("N", "M"), dtype=ox.float32)
     s = x.dynamic_shape
@@ -165,8 +173,9 @@ def test_sizes_keep_their_names_and_the_rounds_are_stored_once():
     model = ox.build({"k": k, "x": x}, {f"y{i}": y for i, y in enumerate(draws)})
     for output in model.graph.output:
         assert [size.dim_param for size in output.type.tensor_type.shape.dim] == ["N", "M"]
-    assert [own.name for own in model.functions] == ["threefry"]
-    assert len(model.functions[0].node) < 150
+    # Counters that are constants need fewer guards, so they have a function of their own.
+    assert [own.name for own in model.functions] == ["threefry", "threefry_2"]
+    assert all(len(own.node) < 150 for own in model.functions)
 
 
 @pytest.mark.parametrize(

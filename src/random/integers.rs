@@ -75,7 +75,9 @@ fn below(key: &Array, sizes: &Array, span: &Array) -> Result<Array> {
     let root = remainder(1_u64 << (iinfo(&span.dtype())?.bits / 2), span)?;
     let weight = remainder(multiply(&root, &root)?, span)?;
     let sum = add(multiply(remainder(high, span)?, weight)?, remainder(&low, span)?)?;
-    r#where(&equal(span, 0)?, low, remainder(sum, span)?)
+    let offset = remainder(sum, span)?;
+    let may_be_whole = Operand::from(span).integer().is_none_or(|span| span == 0);
+    if may_be_whole { r#where(&equal(span, 0)?, low, offset) } else { Ok(offset) }
 }
 
 /// Integers from `minval` up to and without `maxval`, by default int64.

@@ -20,6 +20,7 @@ fn items_are_read_as_the_format_stores_them() -> Result<()> {
     assert_eq!(load_one("BF16", "[]", &[0x20, 0xc0])?.item::<f32>()?, -2.5);
     let pair = [1_f32.to_le_bytes(), 2_f32.to_le_bytes()].concat();
     assert_eq!(load_one("C64", "[1]", &pair)?.to_vec::<Complex<f32>>()?, [Complex::new(1.0, 2.0)]);
+    assert_eq!(load_one("BOOL", "[2]", &[0, 2])?.to_vec::<bool>()?, [false, true]);
     assert_eq!(load_one("F32", "[0,3]", &[])?.shape(), &shape![0, 3]);
     assert!(
         load_one("F8_E4M3", "[1]", &[0])
