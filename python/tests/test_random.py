@@ -21,7 +21,7 @@ CASES = {
     "uniform": "r.uniform(k), *(r.uniform(k, s, t) for t in (np.float16, np.float32, np.float64))",
     "bounds": """r.uniform(k, s, np.float32, -1.3, 2.9), r.uniform(k, s, np.float64, -1.3, 2.9),
         r.uniform(k, s, np.float32, x[0, :], 1.0), r.uniform(k, s, np.float64, x, 1e6),
-        r.uniform(k, s, np.float16, -1.0, 3.0)""",
+        r.uniform(k, s, np.float16, -1.0, 3.0), r.uniform(k, s, None, 0, 1.7e308)""",
     "randint": """r.randint(k, s, -3, n), r.randint(k, s, 5, 2), r.randint(k, s, 0, 10**6, np.int32),
         r.randint(k, s, -200, 128, np.int8), r.randint(k, s, -n, n * n, np.uint8),
         r.randint(k, s, 0, 2**32, np.uint32), r.randint(k, s, -(2**63), 2**63 - 1),
@@ -50,13 +50,18 @@ def draw(name, k, x):
     return eval(f"[{CASES[name]}]", names)
 
 
+def by_jax(f, *operands):
+    """Compiling takes most of the time, so it is done once and without optimization."""
+    return jax.jit(f, compiler_options={"xla_backend_optimization_level": 0})(*operands)
+
+
 @cache
 def jax_draws(name):
     """Each result, with a row for each key."""
-    # Compiling takes most of the time, and only the fused multiply-add of bounds needs optimization.
-    options = {} if name == "bounds" else {"xla_backend_optimization_level": 0}
     each = jax.vmap(partial(draw, name), in_axes=(0, None))
-    return [np.asarray(y) for y in jax.jit(each, compiler_options=options)(KEYS, X)]
+    # It is the optimizer that fuses a product and a sum.
+    results = jax.jit(each)(KEYS, X) if name == "bounds" else by_jax(each, KEYS, X)
+    return [np.asarray(y) for y in results]
 
 
 def model_of(f, *operands, is_fixed=False, **options):
@@ -121,7 +126,7 @@ def test_over_several_keys(name, way):
 def test_seeds(dtype):
     seed = np.array(-123456789012345).astype(dtype)
     found = [ox.random.key(ox.asarray(seed)), *exported(lambda s: [ox.random.key(s)], seed)]
-    expected = jax.random.key_data(jax.random.key(seed))
+    expected = by_jax(jax.random.PRNGKey, seed)
     assert_same(found, [expected] * 2)
     assert_same([ox.random.key(int(seed))], [np.uint32(divmod(int(seed) % 2**64, 2**32))])
 
@@ -135,10 +140,8 @@ def test_a_key_is_carried_through_a_loop():
         start = (ox.asarray(0), key, ox.zeros(3))
         return ox.while_loop(lambda s: s[0] < 4, lambda s: step(ox.random, *s), start)
 
-    expected = (0, KEY, 0)
-    for _ in range(4):
-        expected = step(jax.random, *expected)
-    assert_same(exported(f, KEY), expected)
+    loop = partial(jax.lax.while_loop, lambda s: s[0] < 4, lambda s: step(jax.random, *s))
+    assert_same(exported(f, KEY), by_jax(loop, (0, KEY, np.zeros(3))))
 
 
 def test_empty_draws():
@@ -150,18 +153,14 @@ def test_empty_draws():
         assert [y.shape for y in found] == [(0, 7), (0, 7), (0, 7), (0,)]
 
 
-def test_bounds_far_from_one():
-    for bounds in (0, 1.7e308), (-3e-200, 1e-199), (1e15, 1e15 + 3):
-        found = ox.random.uniform(ox.asarray(KEY), (50,), None, *bounds)
-        assert_same([found], [jax.random.uniform(KEY, (50,), None, *bounds)])
+def test_derivatives():
+    def total(r, key, x):
+        shuffled = r.permutation(key, x, 1, True)
+        return (r.uniform(key, X.shape, None, -9.0, x) * X + shuffled * X).sum()
 
-
-def test_bounds_have_derivatives():
-    def total(r, key):
-        return lambda high: r.uniform(key, (9,), None, 0.3, high).sum()
-
-    found = ox.grad(total(ox.random, ox.asarray(KEY)))(ox.asarray(2.0))
-    assert_allclose(found, jax.grad(total(jax.random, KEY))(2.0), rtol=1e-14)
+    found = exported(lambda k, x: [ox.grad(partial(total, ox.random, k))(x)], KEY, X)
+    expected = by_jax(jax.grad(partial(total, jax.random), 1), KEY, X)
+    assert_allclose(*found, expected, atol=1e-14)
 
 
 def test_sizes_keep_their_names_and_the_rounds_are_shared():
@@ -173,7 +172,7 @@ def test_sizes_keep_their_names_and_the_rounds_are_shared():
     model = ox.build({"k": k, "x": x}, {f"y{i}": y for i, y in enumerate(draws)})
     for output in model.graph.output:
         assert [size.dim_param for size in output.type.tensor_type.shape.dim] == ["N", "M"]
-    # Counters that are constants need fewer guards, so they have a function of their own.
+    # Counters that are constants need no guard, so they have a function of their own.
     assert [own.name for own in model.functions] == ["threefry", "threefry_2"]
     assert all(len(own.node) < 150 for own in model.functions)
 

@@ -140,6 +140,13 @@ pub fn permutation(
             return order(&zeros(&x, DType::BOOL)?.dynamic_size());
         };
         let axis = resolve_axis(axis, x.ndim())?;
-        if independent { shuffled(key, x, axis) } else { x.gather(&order(&x.length(axis)?)?, axis) }
+        if !independent {
+            return x.gather(&order(&x.length(axis)?)?, axis);
+        }
+        // Positions go through the rounds in place of `x`, since a loop has no reverse mode.
+        let other_axes: Vec<_> = (0..x.ndim()).filter(|&other| other != axis).collect();
+        let positions = key.range(&x.length(axis)?)?.with_unit_axes(&other_axes)?;
+        let positions = shuffled(key, &positions.expand(&x.dynamic_shape())?, axis)?;
+        take_along_axis(x, &positions, axis as isize)
     })
 }
