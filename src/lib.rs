@@ -43,6 +43,7 @@ pub mod nn;
 mod passes;
 mod program;
 pub mod proto;
+pub mod random;
 mod runtime;
 mod session;
 mod shape;

@@ -12,7 +12,7 @@ const LAYERS: &[&str] = &[
     "error", "element", "shape", "proto", "tensor", "graph", "passes", "program", "lower",
     "legalize", "export", "runtime", "array",
     "functions", "term", "dtypes", "linalg", "extra", "fft", "special", "nn", "transforms",
-    "checkpoint", "interface", "inline", "session", "model",
+    "random", "checkpoint", "interface", "inline", "session", "model",
 ];
 
 /// The layer that each name at the crate's root comes from.

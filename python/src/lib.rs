@@ -19,6 +19,7 @@ macro_rules! exports {
 
 mod array;
 mod callback;
+mod checkpoint;
 mod complex;
 mod control;
 mod creation;
@@ -45,6 +46,7 @@ mod nn;
 mod operand;
 mod operators;
 mod parameters;
+mod random;
 mod searching;
 mod sizes;
 mod special;
@@ -72,6 +74,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
     }
     modules! {
         array,
+        checkpoint,
         complex,
         control,
         creation,
@@ -92,6 +95,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         model,
         model_runs,
         nn,
+        random,
         searching,
         sizes,
         special,
