@@ -18,11 +18,11 @@ use crate::tensor::Tensor;
 
 /// The types whose bytes are the same in safetensors and in ONNX.
 #[rustfmt::skip]
-const SHARED: [(Dtype, ElementType); 12] = [
+const SHARED: [(Dtype, ElementType); 13] = [
     (Dtype::BOOL, Bool),
     (Dtype::I8, I8), (Dtype::I16, I16), (Dtype::I32, I32), (Dtype::I64, I64),
     (Dtype::U8, U8), (Dtype::U16, U16), (Dtype::U32, U32), (Dtype::U64, U64),
-    (Dtype::F16, F16), (Dtype::F32, F32), (Dtype::F64, F64),
+    (Dtype::F16, F16), (Dtype::BF16, BF16), (Dtype::F32, F32), (Dtype::F64, F64),
 ];
 
 /// Named arrays, as a safetensors file holds them. It needs the feature `safetensors`.

@@ -18,14 +18,15 @@ pub(crate) enum ElementType {
     F64 = 11,
     U32 = 12,
     U64 = 13,
+    BF16 = 16,
 }
 
 use ElementType::*;
 
 impl ElementType {
     /// Every type, ordered so that the first to hold two others is their common type.
-    pub(crate) const ALL: [Self; 13] =
-        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, Utf8];
+    pub(crate) const ALL: [Self; 14] =
+        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, Utf8];
 
     pub(crate) fn code(self) -> i32 {
         self as i32
@@ -47,6 +48,7 @@ impl ElementType {
             U32 => "uint32",
             U64 => "uint64",
             F16 => "float16",
+            BF16 => "bfloat16",
             F32 => "float32",
             F64 => "float64",
             Utf8 => "utf8",
@@ -57,7 +59,7 @@ impl ElementType {
     pub(crate) fn width(self) -> usize {
         match self {
             Bool | I8 | U8 => 1,
-            I16 | U16 | F16 => 2,
+            I16 | U16 | F16 | BF16 => 2,
             I32 | U32 | F32 => 4,
             I64 | U64 | F64 => 8,
             Utf8 => size_of::<String>(),
@@ -77,7 +79,12 @@ impl ElementType {
     }
 
     pub(crate) fn is_float(self) -> bool {
-        matches!(self, F16 | F32 | F64)
+        matches!(self, F16 | BF16 | F32 | F64)
+    }
+
+    /// Whether it is a float of 16 bits.
+    pub(crate) fn is_half(self) -> bool {
+        matches!(self, F16 | BF16)
     }
 
     pub(crate) fn is_number(self) -> bool {
@@ -89,6 +96,7 @@ impl ElementType {
         match self {
             Utf8 => 0,
             Bool => 1,
+            BF16 => 8,
             F16 => 11,
             F32 => 24,
             F64 => 53,
@@ -110,6 +118,7 @@ impl ElementType {
         self.digits() >= other.digits()
             && (self.is_float() || !other.is_float())
             && !(self.is_unsigned() && other.is_signed())
+            && (self, other) != (F16, BF16)
     }
 }
 
@@ -132,7 +141,7 @@ macro_rules! primitives {
 
 primitives! {
     bool => Bool, i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u32 => U32,
-    u64 => U64, half::f16 => F16, f32 => F32, f64 => F64, String => Utf8
+    u64 => U64, half::f16 => F16, half::bf16 => BF16, f32 => F32, f64 => F64, String => Utf8
 }
 
 /// Evaluates an expression with `$t` naming the Rust type of an [`ElementType`].
@@ -156,6 +165,7 @@ macro_rules! with_type {
             E::U32 => { type $t = u32; $integer }
             E::U64 => { type $t = u64; $integer }
             E::F16 => { type $t = half::f16; $float }
+            E::BF16 => { type $t = half::bf16; $float }
             E::F32 => { type $t = f32; $float }
             E::F64 => { type $t = f64; $float }
             E::Bool => $bool,

@@ -11,7 +11,7 @@ use proc_macro2::{TokenStream, TokenTree};
 const LAYERS: &[&str] = &[
     "error", "element", "shape", "proto", "tensor", "graph", "passes", "program", "lower",
     "legalize", "export", "runtime", "array",
-    "functions", "term", "dtypes", "linalg", "fft", "extra", "special", "transforms", "checkpoint",
+    "functions", "term", "dtypes", "linalg", "fft", "extra", "special", "transforms", "nn", "checkpoint",
     "interface", "inline", "session", "model",
 ];
 

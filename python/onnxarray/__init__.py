@@ -23,6 +23,7 @@ from . import extra as extra
 from . import fft as fft
 from . import linalg as linalg
 from . import model as model
+from . import nn as nn
 from . import special as special
 from ._build import *
 from ._control import *

@@ -5,6 +5,7 @@ A family of dtypes joins in by passing a `Conversion` to `register`.
 
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -54,9 +55,8 @@ class _Primitives(Conversion):
 
     def __init__(self) -> None:
         self.named = {name: each for name, each in vars(dtypes).items() if isinstance(each, DType)}
-        self.numpy = {
-            dtype: np.dtype(str if name == "utf8" else name) for name, dtype in self.named.items()
-        }
+        types: dict[str, Any] = {"utf8": str, "bfloat16": ml_dtypes.bfloat16}
+        self.numpy = {dtype: np.dtype(types.get(name, name)) for name, dtype in self.named.items()}
         self.own = {theirs: ours for ours, theirs in self.numpy.items()}
 
     def dtype_named(self, name: str) -> DType | None:

@@ -22,6 +22,7 @@ from ._native.dtypes import (
 from ._pandas import is_pandas
 
 __all__ = [
+    "nbfloat16",
     "nbool",
     "nfloat16",
     "nfloat32",
@@ -38,6 +39,7 @@ __all__ = [
     "to_nullable_dtype",
 ]
 
+nbfloat16 = to_nullable_dtype(plain.bfloat16)
 nbool = to_nullable_dtype(plain.bool)
 nfloat16 = to_nullable_dtype(plain.float16)
 nfloat32 = to_nullable_dtype(plain.float32)

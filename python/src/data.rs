@@ -19,7 +19,7 @@ pub(crate) fn python<'py>(
 /// Runs a block once for each type of item that NumPy stores as Rust does.
 macro_rules! for_each_item_type {
     ($item:ident => $body:block) => {
-        for_each_item_type!($item => $body: f64, f32, i64, bool, i32, i16, i8, u64, u32, u16, u8, ox::f16)
+        for_each_item_type!($item => $body: f64, f32, i64, bool, i32, i16, i8, u64, u32, u16, u8, ox::f16, ox::bf16)
     };
     ($item:ident => $body:block: $($rust:ty),+) => {{ $({ type $item = $rust; $body })+ }};
 }

@@ -124,7 +124,7 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<DTypeObject>()?;
     let signed = [D::INT8, D::INT16, D::INT32, D::INT64];
     let unsigned = [D::UINT8, D::UINT16, D::UINT32, D::UINT64];
-    let others = [D::BOOL, D::FLOAT16, D::FLOAT32, D::FLOAT64, D::UTF8];
+    let others = [D::BOOL, D::FLOAT16, D::BFLOAT16, D::FLOAT32, D::FLOAT64, D::UTF8];
     let mut dtypes = signed.into_iter().chain(unsigned).chain(others);
     dtypes.try_for_each(|dtype| module.add(dtype.to_string(), DType(dtype)))
 }

@@ -41,6 +41,7 @@ mod linear_algebra;
 mod manipulation;
 mod model;
 mod model_runs;
+mod nn;
 mod operand;
 mod operators;
 mod parameters;
@@ -90,6 +91,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         manipulation,
         model,
         model_runs,
+        nn,
         searching,
         sizes,
         special,

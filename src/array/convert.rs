@@ -40,7 +40,7 @@ macro_rules! elements {
     )+};
 }
 
-elements!(bool, i8, i16, i32, i64, u8, u16, u32, u64, half::f16, f32, f64, String);
+elements!(bool, i8, i16, i32, i64, u8, u16, u32, u64, half::f16, half::bf16, f32, f64, String);
 
 fn unpack<T: Primitive>(array: &Array) -> Result<Vec<T>> {
     let wanted = T::ELEMENT;

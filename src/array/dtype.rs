@@ -31,7 +31,7 @@ pub enum Kind {
     UnsignedInteger,
     /// Signed and unsigned integers.
     Integral,
-    /// `float16` to `float64`.
+    /// `float16` to `float64`, and `bfloat16`.
     RealFloating,
     /// Complex numbers.
     ComplexFloating,
@@ -58,6 +58,7 @@ primitives! {
     UINT32 = U32: "An unsigned integer of 32 bits.";
     UINT64 = U64: "An unsigned integer of 64 bits.";
     FLOAT16 = F16: "An IEEE 754 float of 16 bits.";
+    BFLOAT16 = BF16: "The upper 16 bits of a float32: its range, with 8 binary digits.";
     FLOAT32 = F32: "An IEEE 754 float of 32 bits.";
     FLOAT64 = F64: "An IEEE 754 float of 64 bits: the default for floats.";
     UTF8 = Utf8: "Text of any length.";

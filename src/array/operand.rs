@@ -166,7 +166,7 @@ operands! {
     i8, i16, i32, i64, u8, u16, u32, u64 => |integer| Repr::Integer(integer.into());
     i128 => |integer| Repr::Integer(integer);
     isize, usize => |integer| Repr::Integer(integer as i128);
-    half::f16, f32 => |float| Repr::Float(float.into());
+    half::f16, half::bf16, f32 => |float| Repr::Float(float.into());
     f64 => |float| Repr::Float(float);
     bool => |flag| Repr::Other(Array::constant(Tensor::scalar(flag)));
     &str => |text| Repr::Other(Array::constant(Tensor::scalar(text.to_owned())));

@@ -63,6 +63,8 @@ impl DType {
             return definition.schema();
         }
         let type_name = match self.element() {
+            // ndonnx lacks it.
+            Some(ElementType::BF16) => return DTypeSchema::new("onnxarray", "BFloat16"),
             Some(ElementType::Bool) => "Boolean".into(),
             _ => {
                 let name = self.to_string();

@@ -13,6 +13,9 @@ fn to_floats(x: &Array) -> Result<Array> {
         DType,
         "it takes real numbers, not {dtype}"
     );
+    if dtype == DType::BFLOAT16 {
+        return Ok(x.clone());
+    }
     x.cast(&common_dtype(&dtype, &DType::FLOAT16)?)
 }
 

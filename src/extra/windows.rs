@@ -114,7 +114,7 @@ pub fn convolve(x: &Array, y: &Array, overlap: Overlap) -> Result<Array> {
     call("convolve", &[x, y], || {
         ensure!(x.ndim() <= 1 && y.ndim() <= 1, Shape, "it takes vectors");
         let dtype = common_dtype(&x.dtype(), &y.dtype())?;
-        let is_narrow = [DType::BOOL, DType::FLOAT16].contains(&dtype);
+        let is_narrow = [DType::BOOL, DType::FLOAT16, DType::BFLOAT16].contains(&dtype);
         let wide = if is_narrow { DType::FLOAT32 } else { dtype.clone() };
         let (x, y) = (x.cast(&wide)?.flattened()?, y.cast(&wide)?.flattened()?);
         let (n, m) = (x.dynamic_size(), y.dynamic_size());

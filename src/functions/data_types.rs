@@ -1,9 +1,9 @@
 //! Converting between dtypes, and asking about them.
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::array::{Array, DType, Kind, Operand, call, common_dtype};
-use crate::element::ElementType::{F16, F32, F64};
+use crate::element::ElementType::{BF16, F16, F32, F64};
 use crate::error::{Result, error};
 
 /// Converts the items. Floats truncate toward zero and integers wrap; a float beyond an integer
@@ -98,6 +98,9 @@ pub fn finfo(dtype: &DType) -> Result<FloatInfo> {
     let (element, [eps, max, smallest_normal]) =
         match dtype.tensors().first().filter(|_| is_floating) {
             Some((_, F16)) => (F16, [f16::EPSILON, f16::MAX, f16::MIN_POSITIVE].map(f64::from)),
+            Some((_, BF16)) => {
+                (BF16, [bf16::EPSILON, bf16::MAX, bf16::MIN_POSITIVE].map(f64::from))
+            }
             Some((_, F32)) => (F32, [f32::EPSILON, f32::MAX, f32::MIN_POSITIVE].map(f64::from)),
             Some((_, F64)) => (F64, [f64::EPSILON, f64::MAX, f64::MIN_POSITIVE]),
             _ => return Err(error!(DType, "finfo: {dtype} is not a floating dtype")),

@@ -33,7 +33,7 @@ impl Type {
         Self { element, dims, contents: Contents::Unknown }
     }
 
-    pub(super) fn of_tensor(tensor: Tensor) -> Self {
+    pub(crate) fn of_tensor(tensor: Tensor) -> Self {
         let (element, dims) = (tensor.element(), Dims::of_extents(tensor.shape()));
         Self { element, dims, contents: Contents::Data(tensor) }
     }

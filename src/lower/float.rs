@@ -1,6 +1,6 @@
 //! Float functions of signs, remainders and neighbours, which ONNX has no operators for.
 
-use crate::element::ElementType::{self, F16, F32, F64, I32, I64};
+use crate::element::ElementType::{self, BF16, F16, F32, F64, I32, I64};
 use crate::program::{Facts, Wire};
 
 impl Wire<'_> {
@@ -71,6 +71,7 @@ pub(super) fn hypot<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
 fn limits(format: ElementType) -> (f64, f64) {
     match format {
         F16 => (half::f16::MIN_POSITIVE.into(), half::f16::MAX.into()),
+        BF16 => (half::bf16::MIN_POSITIVE.into(), half::bf16::MAX.into()),
         F32 => (f32::MIN_POSITIVE.into(), f32::MAX.into()),
         _ => (f64::MIN_POSITIVE, f64::MAX),
     }
@@ -80,7 +81,7 @@ fn limits(format: ElementType) -> (f64, f64) {
 pub(super) fn next_after<'b>(x: Wire<'b>, toward: Wire<'b>) -> Wire<'b> {
     let format = x.element();
     let [x, toward] =
-        [x, toward].map(|operand| if format == F16 { operand.cast(F32) } else { operand });
+        [x, toward].map(|operand| if format.is_half() { operand.cast(F32) } else { operand });
     let (scale, (normal, largest)) = ((1_u64 << format.digits()) as f64, limits(format));
     let direction = toward.greater(x).choose(1.0, x.like(-1.0));
     let step = |x: Wire<'b>| x + direction * (x.abs() * ((1.0 + 2.0 / scale) / scale));

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{control, primitive, raw};
+use super::{control, half, primitive, quantized, raw};
+use crate::element::ElementType;
 use crate::error::{Result, error};
 use crate::graph::{Contents, Function, Id, Op};
 use crate::program::{Builder, Data, Program, Target, Wire, Wires};
-use crate::tensor::Tensor;
+use crate::tensor::{Quantized, Tensor};
 
 /// The program of a function whose parameters are a model's inputs of these names.
 pub(crate) fn lower(
@@ -37,7 +38,8 @@ fn results<'b>(
     for id in function.ids_from(operands.len()) {
         let node = &function[id];
         builder.site.borrow_mut().clone_from(&node.site);
-        let inputs: Wires<'b> = node.inputs.iter().map(|input| wires[input.index()]).collect();
+        let input = |&id: &Id| decoded(builder, &function[id].op).unwrap_or(wires[id.index()]);
+        let inputs: Wires<'b> = node.inputs.iter().map(input).collect();
         let older_values = builder.program().values.len();
         let wire = match &node.op {
             Op::Argument { origin } => {
@@ -54,6 +56,7 @@ fn results<'b>(
             Op::Derived(_) => outputs.entry(id).or_insert(inputs)[0],
             Op::Output(slot) => outputs[&node.inputs[0]][*slot],
             _ => decided(function, id, &inputs)
+                .or_else(|| decoded_part(function, id, &inputs))
                 .unwrap_or_else(|| primitive::lower(function, id, inputs)),
         };
         let is_new = wire.id.index() >= older_values;
@@ -63,7 +66,28 @@ fn results<'b>(
             node.inputs.first().is_none_or(|&x| function[x].ty.dims != node.ty.dims);
         wires.push(if has_own_sizes { wire.offer_sizes() } else { wire });
     }
-    Ok(function.results().iter().map(|result| wires[result.index()]).collect())
+    let result = |&id: &Id| decoded(builder, &function[id].op).unwrap_or(wires[id.index()]);
+    Ok(function.results().iter().map(result).collect())
+}
+
+/// The codes of a constant, if the model stores it so.
+fn codes<'a>(builder: &Builder, op: &'a Op) -> Option<(&'a Quantized, ElementType)> {
+    let Op::Held(tensor) = op else { return None };
+    Some((tensor.quantized().filter(|_| builder.program().data == Data::Stored)?, tensor.element()))
+}
+
+/// Quantized weights as floats. Each user decodes them itself, so that the two may be fused.
+fn decoded<'b>(builder: &'b Builder, op: &Op) -> Option<Wire<'b>> {
+    let (weights, element) = codes(builder, op)?;
+    Some(half::narrow(quantized::matrix(builder, weights), element))
+}
+
+/// Some rows or columns of quantized weights.
+fn decoded_part<'b>(function: &Function, id: Id, inputs: &[Wire<'b>]) -> Option<Wire<'b>> {
+    let node = &function[id];
+    let (weights, element) = codes(inputs[0].builder, &function[node.inputs[0]].op)?;
+    let part = quantized::part(weights, &node.op, &inputs[1..], &node.ty.dims)?;
+    Some(half::narrow(part.described(&node.ty.dims), element))
 }
 
 /// A result that sizes decide: an empty one, a sum of no products, or one that holds sizes.

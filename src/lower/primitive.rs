@@ -1,33 +1,16 @@
 //! Routes each primitive to its operators.
 
-use super::{claim, elementwise, indexing, order, reduce, text};
-use crate::element::ElementType::{F16, F32, I32, I64, Utf8};
-use crate::graph::{Binary, Contents, Function, Id, Op};
+use super::{claim, elementwise, half, indexing, order, reduce, text};
+use crate::element::ElementType::{I32, I64, Utf8};
+use crate::graph::{Contents, Function, Id, Op};
 use crate::program::{Attribute, Hint, Over, Wire, Wires};
 use crate::tensor::Tensor;
 
 /// Lowers a node that is a primitive with operands.
 pub(super) fn lower<'b>(function: &Function, id: Id, mut operands: Wires<'b>) -> Wire<'b> {
-    if computes_in_float32(&function[id].op) {
-        for half in operands.iter_mut().filter(|operand| operand.element() == F16) {
-            *half = half.cast(F32);
-        }
-    }
-    let ty = &function[id].ty;
-    route(function, id, &operands).described(&ty.dims).cast(ty.element)
-}
-
-/// As in NumPy, float16 is computed in float32, and rounded after each primitive.
-fn computes_in_float32(op: &Op) -> bool {
-    match op {
-        Op::Binary(op) => *op != Binary::NextAfter,
-        Op::PutAlong { add, .. } => *add,
-        Op::Unary(_) | Op::Select | Op::Clip | Op::MatMul | Op::Gemm => true,
-        Op::Reduce { .. } | Op::ReduceSelected { .. } | Op::ArgReduce { .. } => true,
-        Op::CumulativeSum { .. } | Op::CumulativeProd { .. } => true,
-        Op::ArgSort { .. } | Op::TopK { .. } | Op::Softmax { .. } | Op::LayerNorm { .. } => true,
-        _ => false,
-    }
+    let node = &function[id];
+    half::widen(&node.op, &mut operands);
+    half::narrow(route(function, id, &operands).described(&node.ty.dims), node.ty.element)
 }
 
 fn route<'b>(function: &Function, id: Id, operands: &[Wire<'b>]) -> Wire<'b> {

@@ -1,6 +1,6 @@
 //! Text, which ONNX orders only in Unique, and converts in no fixed format.
 
-use crate::element::ElementType::{self, Bool, F16, F64, I64, Utf8};
+use crate::element::ElementType::{self, Bool, F64, I64, Utf8};
 use crate::program::Wire;
 use crate::tensor::Tensor;
 
@@ -47,7 +47,7 @@ pub(super) fn joint_ranks<'b>(x: Wire<'b>, y: Wire<'b>) -> [Wire<'b>; 2] {
 pub(super) fn parse(x: Wire<'_>, to: ElementType) -> Wire<'_> {
     match to {
         Bool => !x.equal(text(x, "")),
-        F16 => x.cast(F64).cast(F16),
+        _ if to.is_half() => x.cast(F64).cast(to),
         _ => x.cast(to),
     }
 }

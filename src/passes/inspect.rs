@@ -4,7 +4,7 @@ use crate::graph::{Binary, Function, Id, Op, Unary};
 use crate::shape::Dims;
 
 /// A constant of at most this many items may be stored in several forms.
-const LITTLE: usize = 4096;
+pub(super) const LITTLE: usize = 4096;
 
 impl Function {
     pub(super) fn has_any(&self, is_wanted: impl Fn(&Op) -> bool) -> bool {

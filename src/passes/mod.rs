@@ -14,11 +14,17 @@ mod siblings;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod ties;
 
 use crate::graph::{Control, Function, Math, Op, Shared};
 
-pub(crate) fn simplify(mut function: Function, math: Math) -> Function {
-    function = simplify_bodies(marks::remove(function), math);
+pub(crate) fn simplify(function: Function, math: Math) -> Function {
+    simplify_alone(ties::hold(function), math)
+}
+
+/// Simplifies a function, and each of its bodies by itself.
+fn simplify_alone(mut function: Function, math: Math) -> Function {
+    function = with_bodies(marks::remove(function), |body| simplify_alone(body, math));
     function = spelling::respell(function);
     function = broadcasts::drop_implied(function);
     function = layout::sink(function);
@@ -33,11 +39,11 @@ pub(crate) fn simplify(mut function: Function, math: Math) -> Function {
     function
 }
 
-/// Simplifies the bodies of branches, loops and calls, each by itself.
-fn simplify_bodies(function: Function, math: Math) -> Function {
+/// Applies a pass to the bodies of branches, loops and calls.
+fn with_bodies(function: Function, pass: impl Fn(Function) -> Function) -> Function {
     function.rewrite(|f, id, _| {
         let Op::Control(control) = &f[id].op else { return None };
-        let bodies = control.bodies.iter().map(|body| simplify(body.clone(), math)).collect();
+        let bodies = control.bodies.iter().cloned().map(&pass).collect();
         let control =
             Control { course: control.course.clone(), bodies, outputs: control.outputs.clone() };
         let (inputs, ty) = (f[id].inputs.clone(), f[id].ty.clone());

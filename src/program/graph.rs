@@ -92,6 +92,8 @@ pub(crate) enum Hint {
     Claim,
     /// Of an Identity: what follows may fail, and must do so only if it is reached in a run.
     Deferred,
+    /// Of a Cast: it rounds a step of fast math, and a later step may take its operand instead.
+    Rounding,
 }
 
 pub(crate) struct Node {

@@ -63,6 +63,7 @@ fn first_opset(operator: &str, element: ElementType) -> u32 {
     match (operator, element) {
         ("Equal", Utf8) => 19,
         ("StringConcat", _) => 20,
+        ("DequantizeLinear", _) => 21,
         ("BitCast" | "CumProd", _) => 26,
         _ => 0,
     }

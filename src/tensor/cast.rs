@@ -1,6 +1,6 @@
-//! Conversions between numeric types, each rounded once.
+//! Conversions between numeric types, each rounded once, but for those to bfloat16.
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::Tensor;
 use crate::element::{ElementType, Primitive, with_type};
@@ -73,6 +73,17 @@ impl Number for f16 {
         }
         let toward_zero = rounded.to_bits() - u32::from(f64::from(rounded).abs() > exact.abs());
         Self::from_f32(f32::from_bits(toward_zero | 1))
+    }
+}
+
+impl Number for bf16 {
+    fn widen(&self) -> Wide {
+        Wide::Float(self.to_f64())
+    }
+
+    /// By way of float32, as in ml_dtypes, PyTorch and ONNX Runtime.
+    fn narrow(wide: Wide) -> Self {
+        Self::from_f32(f32::narrow(wide))
     }
 }
 

@@ -5,6 +5,7 @@ mod elementwise;
 mod lookup;
 mod memory;
 mod movement;
+mod quantized;
 mod rows;
 mod text;
 mod wire;
@@ -16,13 +17,16 @@ use std::sync::{Arc, OnceLock};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 pub(crate) use self::memory::{Copies, allocate, copy_texts};
+use self::quantized::Encoding;
+pub(crate) use self::quantized::Quantized;
 use crate::element::{ElementType, Primitive, with_type};
 use crate::shape::Extents;
 
-/// An immutable tensor that is cheap to clone. Tensors are equal when their bits are.
+/// An immutable tensor that is cheap to clone. Tensors are equal when their bits and encodings are.
 #[derive(Clone)]
 pub(crate) struct Tensor(Arc<Layout>);
 
+#[derive(Clone)]
 struct Layout {
     element: ElementType,
     shape: Extents,
@@ -31,6 +35,8 @@ struct Layout {
     stored: Extents,
     /// A `Buffer<T>` in row-major order, where `T` is the Rust type of `element`.
     buffer: Arc<dyn Any + Send + Sync>,
+    /// A tensor that is computed from this one does not inherit it.
+    encoding: Option<Encoding>,
     digest: OnceLock<u128>,
 }
 
@@ -81,7 +87,14 @@ impl Tensor {
         buffer: Arc<dyn Any + Send + Sync>,
     ) -> Self {
         let (shape, stored) = (Extents::from_slice(shape), Extents::from_slice(stored));
-        Self(Arc::new(Layout { element, shape, stored, buffer, digest: OnceLock::new() }))
+        Self(Arc::new(Layout {
+            element,
+            shape,
+            stored,
+            buffer,
+            encoding: None,
+            digest: OnceLock::new(),
+        }))
     }
 
     /// The same buffer under another layout.
@@ -138,6 +151,7 @@ impl Tensor {
             for &size in [self.shape().len()].iter().chain(self.shape()).chain(&self.0.stored) {
                 hasher.update(&(size as u64).to_le_bytes());
             }
+            hasher.update(&self.0.encoding.as_ref().map_or_else(Vec::new, Encoding::to_bytes));
             match self.memory() {
                 Some(memory) => hasher.update(memory),
                 None => {
@@ -154,7 +168,8 @@ impl Tensor {
 impl PartialEq for Tensor {
     fn eq(&self, other: &Self) -> bool {
         let (a, b) = (&*self.0, &*other.0);
-        (a.element, &a.shape, &a.stored) == (b.element, &b.shape, &b.stored)
+        (a.element, &a.shape, &a.stored, &a.encoding)
+            == (b.element, &b.shape, &b.stored, &b.encoding)
             && (Arc::ptr_eq(&a.buffer, &b.buffer)
                 || match self.memory() {
                     Some(memory) => Some(memory) == other.memory(),

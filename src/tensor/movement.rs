@@ -51,7 +51,8 @@ impl Tensor {
         let strides = self.strides();
         let strides: Vec<_> = axes.iter().map(|&axis| strides[axis]).collect();
         let stored = self.copy(&permuted(&self.0.stored), 0, &strides)?;
-        Ok(stored.broadcast_to(&permuted(self.shape())))
+        let moved = stored.broadcast_to(&permuted(self.shape()));
+        Ok(if axes == [1, 0] { moved.with_transposed_codes(self) } else { moved })
     }
 
     /// The items of `shape` found on each axis from a first position by a step.

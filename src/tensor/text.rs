@@ -3,11 +3,11 @@
 use std::fmt::LowerExp;
 use std::num::IntErrorKind::{NegOverflow, PosOverflow};
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::memory::{ensure_room_for_text, footprint};
 use super::{Tensor, allocate};
-use crate::element::ElementType::{self, Bool, F16, F32, F64, Utf8};
+use crate::element::ElementType::{self, BF16, Bool, F16, F32, F64, Utf8};
 use crate::element::Primitive;
 use crate::error::{Result, error};
 
@@ -17,7 +17,7 @@ impl ElementType {
     /// The magnitude from which a float of this type is written with an exponent.
     pub(crate) fn positional_limit(self) -> f64 {
         match self {
-            F16 => 1e3,
+            F16 | BF16 => 1e3,
             F32 => 1e6,
             _ => 1e16,
         }
@@ -31,7 +31,8 @@ impl Tensor {
         ensure_room_for_text(self.stored().count().saturating_mul(per_item))?;
         match self.element() {
             Bool => self.map(|&flag: &bool| String::from(if flag { "True" } else { "False" })),
-            F16 => self.map(|&x: &f16| float_text(shortest_half(x), x.into(), F16)),
+            F16 => self.map(|&x: &f16| float_text(shortest(x, f16::from_f64), x.into(), F16)),
+            BF16 => self.map(|&x: &bf16| float_text(shortest(x, bf16::from_f64), x.into(), BF16)),
             F32 => self.map(|&x: &f32| float_text(x, x.into(), F32)),
             F64 => self.map(|&x: &f64| float_text(x, x, F64)),
             ElementType::U64 => self.map(u64::to_string),
@@ -80,9 +81,9 @@ fn parse_integer(text: &str, element: ElementType) -> Result<i128> {
 }
 
 /// The number with the fewest digits that rounds to `x`.
-fn shortest_half(x: f16) -> f64 {
-    let rounded = |decimals: usize| format!("{:.decimals$e}", x.to_f64()).parse().ok();
-    (0..5).filter_map(rounded).find(|&short| f16::from_f64(short) == x).unwrap_or(x.to_f64())
+fn shortest<Half: Copy + PartialEq + Into<f64>>(x: Half, round: fn(f64) -> Half) -> f64 {
+    let rounded = |decimals: usize| format!("{:.decimals$e}", x.into()).parse().ok();
+    (0..5).filter_map(rounded).find(|&short| round(short) == x).unwrap_or(x.into())
 }
 
 fn float_text(shortest: impl LowerExp + ToString, x: f64, element: ElementType) -> String {

@@ -8,6 +8,7 @@ use crate::element::{ElementType, Primitive, with_type};
 use crate::error::{Result, error};
 use crate::proto::TensorProto;
 use crate::proto::items::Items;
+use crate::proto::tensor_proto::DataType;
 use crate::shape::Extents;
 
 impl Tensor {
@@ -23,6 +24,10 @@ impl Tensor {
         if self.element() == ElementType::Utf8 {
             let texts = super::copy_texts(dense.items().iter().map(String::as_str))?;
             proto.string_data = texts.into_iter().map(Vec::from).collect();
+        } else if self.has_nibbles() {
+            let byte = |pair: &[i8]| pair.iter().rfold(0, |high, &own| high << 4 | own as u8 & 0xf);
+            proto.data_type = Some(DataType::Int4.into());
+            proto.raw_data = Some(dense.items().chunks(2).map(byte).collect());
         } else {
             proto.raw_data = Some(to_raw(dense));
         }
@@ -88,7 +93,6 @@ mod tests {
     use half::f16;
 
     use super::*;
-    use crate::proto::tensor_proto::DataType;
 
     fn empty(data_type: DataType, dims: &[i64]) -> TensorProto {
         TensorProto { data_type: Some(data_type as i32), dims: dims.into(), ..Default::default() }
@@ -136,7 +140,7 @@ mod tests {
             (empty(DataType::Float, &[1 << 40]), "needs 1099511627776 entries, but it has 0"),
             (empty(DataType::Float, &[1 << 62, 1 << 62, 0]), "exceeds the limit"),
             (empty(DataType::Float, &[-1]), "[-1] has a negative size"),
-            (empty(DataType::Bfloat16, &[0]), "bfloat16 is not supported"),
+            (empty(DataType::Float8e5m2, &[0]), "float8e5m2 is not supported"),
             (
                 TensorProto { raw_data: Some(vec![0; 3].into()), ..byte() },
                 "needs 1 bytes, but it has 3",

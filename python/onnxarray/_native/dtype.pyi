@@ -23,6 +23,7 @@ uint16: DType
 uint32: DType
 uint64: DType
 float16: DType
+bfloat16: DType
 float32: DType
 float64: DType
 utf8: DType

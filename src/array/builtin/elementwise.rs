@@ -34,6 +34,7 @@ impl Domain {
         };
         ensure!(is_admitted, DType, "it takes {wanted}, not {element}; convert with astype");
         Ok(match self {
+            Floats if element.is_float() => element,
             Floats => common_element(element, F16).unwrap_or(F64),
             Quotients if element.is_integer() => F64,
             _ => element,

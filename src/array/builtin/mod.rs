@@ -3,7 +3,7 @@
 mod elementwise;
 
 use super::{Array, DType, Operation, Reduction, promote_all};
-use crate::element::ElementType::{self, Bool, F16, F32, F64, I64, U64, Utf8};
+use crate::element::ElementType::{self, Bool, F32, F64, I64, U64, Utf8};
 use crate::error::{Result, ensure};
 use crate::graph::{self, Binary, Extreme, Op, Var};
 
@@ -88,7 +88,7 @@ fn reduce(kind: Reduction, x: &Array, axes: &[usize], keepdims: bool) -> Result<
         Reduction::Sum => (graph::Reduction::Sum, accumulator(element)?),
         Reduction::Var { correction } => {
             return variance(
-                &x.cast_to(if float == F16 { F32 } else { float })?,
+                &x.cast_to(if float.is_half() { F32 } else { float })?,
                 axes,
                 keepdims,
                 correction,

@@ -52,7 +52,7 @@ pub(super) fn apply(operation: &Operation, x: &Array, null: &Array) -> Result<Op
 /// The items in a dtype in which their sum neither wraps nor overflows early.
 fn widened(x: &Array) -> Result<Array> {
     match x.dtype().non_nullable() {
-        dtype if dtype == DType::FLOAT16 => x.astype(DType::NFLOAT32),
+        dtype if dtype == DType::FLOAT16 || dtype == DType::BFLOAT16 => x.astype(DType::NFLOAT32),
         dtype if dtype == DType::BOOL || isdtype(&dtype, Kind::Integral) => {
             x.astype(DType::NFLOAT64)
         }

@@ -19,8 +19,9 @@ pub(super) fn has(operator: &str, element: ElementType) -> bool {
         // 1.32 computes integers as floats in these.
         "ReduceSum" | "ReduceProd" => &[F32, F64],
         // Float16 would be widened by the runtime itself, which then skips the rounding before.
-        "Pad" => return !matches!(element, I16 | U16 | F16 | Utf8),
-        "Tile" => return element != F16,
+        "Pad" => return !matches!(element, I16 | U16 | F16 | BF16 | Utf8),
+        "Tile" => return !element.is_half(),
+        "Expand" | "Size" | "NonZero" => return element != BF16,
         "ArgMin" | "ArgMax" => &[I8, U8, I32, I64, F32, F64],
         "Where" => &[U8, I32, I64, F32, F64, Utf8],
         "TopK" | "CumSum" | "CumProd" | "MatMul" => &[I32, I64, F32, F64],

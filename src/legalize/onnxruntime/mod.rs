@@ -10,6 +10,7 @@ mod kernels;
 mod matmul;
 mod movement;
 mod optimizer;
+mod quantized;
 mod select;
 mod substitutes;
 mod trigonometric;
@@ -22,5 +23,6 @@ use crate::program::Program;
 /// Each sweep may add what a later one has to mend, and nothing that an earlier one would.
 pub(crate) fn legalize(program: Program) -> Result<Program> {
     unsupported::check(&program)?;
-    Ok(optimizer::guard(program.sweep(substitutes::substitute).sweep(widening::widen)))
+    let program = quantized::make_fusable(program.sweep(substitutes::substitute));
+    Ok(optimizer::guard(program.sweep(widening::widen)))
 }

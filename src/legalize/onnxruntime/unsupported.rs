@@ -24,6 +24,9 @@ pub(super) fn check(program: &Program) -> Result<()> {
             Build,
             "a scan whose state changes size cannot stack text; append it to the state instead"
         );
+        if node.operator == "DequantizeLinear" {
+            check_kernel(node.operator, 21, program.target.opset)?;
+        }
         if let (Some(fragment), Some(&Attribute::Int(from))) =
             (node.fragment(), node.attribute("opset"))
         {

@@ -90,8 +90,9 @@ fn first_operand(op: &Op, inputs: &[Array], ct: &Array) -> Result<Array> {
             let mut share =
                 ct.with_unit_axes(if *keepdims || ct.ndim() == 0 { &[] } else { axes })?;
             if *kind == Reduction::Mean {
-                // A count may be too large for float16.
-                let wide = if x.dtype() == DType::FLOAT16 { DType::FLOAT32 } else { x.dtype() };
+                // A count may be too large for 16 bits.
+                let wide =
+                    if x.primitive()?.element().is_half() { DType::FLOAT32 } else { x.dtype() };
                 let count = x.count_along(axes.iter().copied())?.cast(&wide)?;
                 share = ox::divide(share, count)?.cast(&x.dtype())?;
             }

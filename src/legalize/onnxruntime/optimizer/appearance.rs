@@ -33,7 +33,7 @@ bitflags::bitflags! {
 }
 
 /// The operators that a Transpose is not pushed through. It is taken to pass all others.
-const OPAQUE: [&str; 27] = [
+const OPAQUE: [&str; 28] = [
     "Expand",
     "GatherElements",
     "GatherND",
@@ -49,6 +49,7 @@ const OPAQUE: [&str; 27] = [
     "Size",
     "MatMul",
     "Gemm",
+    "DequantizeLinear",
     "DFT",
     "LayerNormalization",
     "BitwiseAnd",

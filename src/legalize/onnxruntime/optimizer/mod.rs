@@ -8,7 +8,7 @@ mod products;
 
 use self::appearance::{Appearance, Appearances};
 use super::substitutes::unfoldable;
-use crate::element::ElementType::{F16, F32, F64};
+use crate::element::ElementType::{BF16, F16, F32, F64};
 use crate::program::{Data, Facts, Program, RAW, Wire, Wires};
 
 pub(super) fn guard(program: Program) -> Program {
@@ -42,6 +42,9 @@ fn guarded<'b>(seen: &Appearances, y: Wire<'b>) -> Option<Wires<'b>> {
 /// The same items, behind a node that no rewrite removes or looks through. Transposes pass a Max
 /// of one input, and an Identity is removed.
 fn barrier(x: Wire<'_>) -> Wire<'_> {
+    if x.element() == BF16 {
+        return barrier(x.cast(F32)).cast(BF16);
+    }
     x.node("Expand").with([x.builder.axes(&[])]).shaped(x.try_dims()).emit()
 }
 
@@ -104,7 +107,7 @@ fn is_kept_pair(y: Wire<'_>) -> bool {
     let source = rounded.made_by("Cast").map(|[source]| source.element());
     matches!(
         (source, rounded.element(), y.element()),
-        (Some(F32), F16, F32) | (Some(F64), F32, F64)
+        (Some(F32), F16 | BF16, F32) | (Some(F64), F32, F64)
     )
 }
 

@@ -1,0 +1,5 @@
+//! Neural networks.
+
+mod quantize;
+
+pub use quantize::quantize;
