@@ -30,7 +30,7 @@ pub struct InlinedModel {
 /// The model may have subgraphs, local functions and operators of any domain. Those whose form has
 /// changed since its opset, from 11 on, are upgraded. However often it is inlined, no name clashes
 /// and its initializers are stored once. An output of `ZipMap` is given as the matrix that it zips,
-/// and one of a type such as bfloat16, which no dtype has, is widened exactly.
+/// and one of a type such as bfloat16, which NumPy lacks, is widened exactly.
 ///
 /// Fails if the model is malformed, if an operator cannot be upgraded, or if an input or output is
 /// not a tensor of one of the library's dtypes, or an output has no declared rank.

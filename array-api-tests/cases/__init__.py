@@ -18,7 +18,7 @@ from .case import Case
 
 FAMILIES = ["creation", "elementwise", "reductions", "manipulation", "indexing", "expressions"]
 FAMILIES += ["combinations", "optimizer"]
-FAMILIES += ["complex", "fft", "extra", "statistics", "special"]
+FAMILIES += ["bfloat16", "complex", "fft", "extra", "statistics", "special"]
 FAMILIES += ["text", "time", "nullable"]
 
 

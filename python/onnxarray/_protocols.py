@@ -45,6 +45,9 @@ def dtype_attribute(dtype: DType, name: str) -> Any:
             theirs = dtype.unwrap_numpy()
         except TypeError:
             theirs = np.dtype(object)
+        # NumPy has no kind for a float that another package defines.
+        if name == "kind" and theirs.name == "bfloat16":
+            return "f"
         if name != "__numpy_dtype__":
             return getattr(theirs, name)
         # NumPy would take a nullable dtype for the one without nulls.

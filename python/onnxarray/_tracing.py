@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, TypeVar
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -271,12 +272,16 @@ def _difference(result: NDArray[Any], wanted: NDArray[Any], data: list[NDArray[A
     return f"item {where} is {result[where].item()!r}, not {wanted[where].item()!r}"
 
 
+def _is_floating(x: NDArray[Any]) -> bool:
+    return x.dtype.kind in "fc" or x.dtype == ml_dtypes.bfloat16
+
+
 def agreement(result: NDArray[Any], wanted: NDArray[Any], data: list[NDArray[Any]]) -> NDArray[Any]:
     """Which items of a result are those wanted, for the inputs `data`."""
-    if wanted.dtype.kind not in "fc":
+    if not _is_floating(wanted):
         return np.asarray(result == wanted)
     # Sums in another order differ by the rounding of the narrowest float, at the largest item.
-    epsilon = max(np.finfo(x.dtype).eps for x in (wanted, *data) if x.dtype.kind in "fc")
-    tolerance = max(1e-6, float(epsilon) ** 0.5)
+    epsilon = max(float(ml_dtypes.finfo(x.dtype).eps) for x in (wanted, *data) if _is_floating(x))
+    tolerance = max(1e-6, epsilon**0.5)
     scale = float(np.abs(wanted[np.isfinite(wanted)]).max(initial=0))
     return np.asarray(np.isclose(result, wanted, tolerance, tolerance * scale, equal_nan=True))

@@ -156,8 +156,10 @@ def test_bfloat16_is_kept_inside_and_widened_as_an_output():
     text = "g (float[N] x) => (bfloat16[N] y, float[N] z) { y = Cast<to=16>(x) z = Cast<to=1>(y) }"
     rounded = np.array([1, 3.140625], np.float32)
     check(parse(21, text), {"x": np.array([1.001, 3.14159], np.float32)}, [rounded, rounded])
-    with pytest.raises(ValueError, match='input "x" is bfloat16, which no dtype is'):
-        ox.inline(parse(21, "g (bfloat16[N] x) => (float[N] y) { y = Cast<to=1>(x) }"))
+    widen = ox.inline(parse(21, "g (bfloat16[N] x) => (float[N] y) { y = Cast<to=1>(x) }"))
+    assert_same([widen(x=ox.asarray(rounded, dtype=ox.bfloat16))["y"].unwrap_numpy()], [rounded])
+    with pytest.raises(ValueError, match='input "x" is float8e5m2, which no dtype is'):
+        ox.inline(parse(21, "g (float8e5m2[N] x) => (float[N] y) { y = Cast<to=1>(x) }"))
 
 
 def test_a_softmax_on_the_last_axis_stays_one_node():

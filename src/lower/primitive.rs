@@ -1,7 +1,7 @@
 //! Routes each primitive to its operators.
 
 use super::{claim, elementwise, half, indexing, order, reduce, text};
-use crate::element::ElementType::{I32, I64, Utf8};
+use crate::element::ElementType::{BF16, F32, I32, I64, Utf8};
 use crate::graph::{Contents, Function, Id, Op};
 use crate::program::{Attribute, Hint, Over, Wire, Wires};
 use crate::tensor::Tensor;
@@ -82,6 +82,10 @@ fn route<'b>(function: &Function, id: Id, operands: &[Wire<'b>]) -> Wire<'b> {
             .axis(*axis)
             .attribute("reduction", Attribute::Text("add"))
             .emit(),
+        // ONNX does not define it on bfloat16.
+        Op::Compress { axis } if x.element() == BF16 => {
+            x.cast(F32).node("Compress").with([rest[0]]).axis(*axis).emit()
+        }
         Op::Compress { axis } => direct("Compress").axis(*axis).emit(),
         Op::NonZero => direct("NonZero").typed(I64).emit(),
     }

@@ -5,7 +5,7 @@ use std::process::Command;
 use onnxarray::proto::ModelProto;
 use onnxarray::{
     Array, BuildOptions, Complex, DType, Dim, Element, Result, Session, SessionOptions, Shape,
-    argument, asarray, build, build_with, f16,
+    argument, asarray, bf16, build, build_with, f16,
 };
 
 pub(crate) struct Case {
@@ -63,7 +63,7 @@ fn exact_items(array: &Array) -> Result<Vec<String>> {
             }
         )+};
     }
-    primitives!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, String);
+    primitives!(bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, String);
 
     let fields = array.fields().iter().map(exact_items).collect::<Result<Vec<_>>>()?;
     let item = |position: usize| {

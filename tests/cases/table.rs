@@ -78,6 +78,8 @@ fn floats_are_accurate() -> Result<()> {
         (y = [1.0], x = [-1.0]): atan2(y, x) => [2.356194490192345], within double;
         (x = [1000.0]): logaddexp(x, x) => [1000.6931471805599], within double;
         (x = [1e8 + 1.0, 1e8 + 2.0, 1e8 + 3.0]): x.var(Reduce::over(..).correction(1.0)) => 1.0;
+        (x = [bf16::from_f32(256.0)]): Ok(x + 1 - x) => [bf16::from_f32(0.0)];
+        (x = [bf16::MAX, bf16::ONE]): x.astype(DType::FLOAT16) => [f16::INFINITY, f16::ONE];
         (x = [f16::from_f32(2048.0)]): Ok(x + 1 - x) => [f16::ZERO];
         (x = [1.0 + 0.5_f64.powi(11) + 0.5_f64.powi(30)]): x.astype(DType::FLOAT16) => [f16::ONE + f16::EPSILON];
     }

@@ -119,7 +119,7 @@ impl Operator {
 
     /// Returns the operator's outputs on some inputs, among which `None` skips an optional one.
     ///
-    /// A cast to a type that no dtype has, such as bfloat16, gives its results widened exactly.
+    /// A cast to a type that NumPy lacks, such as bfloat16, gives its results widened exactly.
     ///
     /// On values it is computed at once, unless it is random. Fails if a standard domain has no such
     /// operator, a dtype has fields, or no output is stated where the library has no rule. On values

@@ -222,7 +222,7 @@ impl Importer<'_> {
         Ok(new)
     }
 
-    /// Casts each output of a type that no dtype has, such as bfloat16, to one that holds it exactly.
+    /// Casts each output of a type that NumPy lacks, such as bfloat16, to one that holds it exactly.
     fn widen_outputs(&mut self, graph: &mut GraphProto) {
         for output in &mut graph.output {
             let format =

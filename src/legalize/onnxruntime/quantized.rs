@@ -1,4 +1,4 @@
-//! Quantized weights, in the one form in which the optimizer fuses them into a product.
+//! The second sweep: quantized weights in the form in which the optimizer fuses them into a product.
 //!
 //! It fuses a DequantizeLinear into a MatMul only if the codes and scales are constants of the same
 //! graph that nothing else takes. Those of an outer graph fail the load on 1.32, and crash 1.22. A
@@ -14,10 +14,14 @@ use crate::tensor::Tensor;
 const MOST_COPIES: usize = 8;
 
 pub(super) fn make_fusable(program: Program) -> Program {
-    let mut copies = FxHashMap::<u128, usize>::default();
+    // Each use of quantized weights has such a node, if only a dead one.
+    if program.nodes.iter().all(|node| node.operator != "DequantizeLinear") {
+        return program;
+    }
+    let (live, mut copies) = (program.live_values(), FxHashMap::<u128, usize>::default());
     program.sweep(|y| {
         let fusable = match y.operator() {
-            "DequantizeLinear" => {
+            "DequantizeLinear" if live[y.id.index()] => {
                 let stored: [_; 2] = y.made_by("DequantizeLinear")?;
                 let digest = y.builder.program().constant(stored[1].id)?.digest();
                 let earlier = copies.entry(digest).or_default();

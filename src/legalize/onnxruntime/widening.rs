@@ -1,4 +1,4 @@
-//! The second sweep: runs an operator in a wider type where it has no kernel for its own.
+//! The third sweep: runs an operator in a wider type where it has no kernel for its own.
 
 use super::{kernels, select};
 use crate::element::ElementType::I64;

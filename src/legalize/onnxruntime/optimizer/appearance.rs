@@ -29,6 +29,7 @@ bitflags::bitflags! {
         const RELU = 1 << 12;
         /// It has a size that comes from constants, and that only the optimizer will know.
         const FOLDED_SIZE = 1 << 13;
+        const DEQUANTIZED = 1 << 14;
     }
 }
 
@@ -242,6 +243,7 @@ fn last_operator(fragment: &Fragment, slot: usize) -> &str {
 fn of_name(operator: &str) -> Appearance {
     match operator {
         "Cast" | "CastLike" => Appearance::CAST,
+        "DequantizeLinear" => Appearance::DEQUANTIZED,
         "Not" => Appearance::NOT,
         "Range" => Appearance::RANGE,
         "Pow" => Appearance::POW,

@@ -77,6 +77,8 @@ fn folds_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position:
 fn fuses_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position: usize) -> bool {
     let may_be = |appearance| seen.has(inputs[position], appearance);
     match (y.operator(), position) {
+        // With codes on both sides it would pass for a product of integers, and not be fused.
+        ("MatMul" | "Gemm", 0) if may_be(Appearance::DEQUANTIZED) => true,
         ("MatMul" | "Gemm", 0 | 1) => products::operand_fuses_wrongly(seen, y, position),
         // `(1 / x) * y` would become `y / x`.
         ("Mul", _) if may_be(Appearance::RECIPROCAL) => true,
