@@ -96,6 +96,7 @@ bench: $(VENV)/extra-installed
 	$(IN_VENV) PYTHONPATH=python python benches/compare.py $(OPTIONS)
 	$(NEWEST_PYTHON) benches/predictors.py
 	$(IN_VENV) PYTHONPATH=python python benches/gradients.py
+	$(NEWEST_PYTHON) benches/quantized.py
 	$(IN_VENV) cargo bench $(WORKSPACE) --bench scale --bench api
 
 # The table of cases and the examples' models, on ONNX's reference evaluator and on tract.

@@ -48,7 +48,11 @@ def optimized(model, folder):
     options.optimized_model_filepath = str(folder / "optimized.onnx")
     options.log_severity_level = 3
     onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return [node.op_type for node in nodes(onnx.load(options.optimized_model_filepath).graph)]
+    return onnx.load(options.optimized_model_filepath, load_external_data=False).graph
+
+
+def operators(model, folder):
+    return [node.op_type for node in nodes(optimized(model, folder))]
 
 
 def stored(model):
@@ -110,8 +114,8 @@ def test_a_table_that_also_gives_logits_is_stored_once_and_never_decoded(bits, s
     assert stored(model) < share * data.nbytes
     assert_near(run(model, IDS), expected[IDS] @ expected.T)
     if bits == 4 or not IS_OLDEST:
-        operators = optimized(model, tmp_path)
-        assert (operators.count("MatMulNBits"), operators.count("DequantizeLinear")) == (1, 1)
+        found = operators(model, tmp_path)
+        assert (found.count("MatMulNBits"), found.count("DequantizeLinear")) == (1, 1)
 
 
 @each_width
@@ -124,10 +128,9 @@ def test_picks_decode_only_their_own_codes(bits, axis, turn, tmp_path):
     for pick in [*picks, lambda t, i: t[*before, i[0, 0] + 1 : i[0, 1] : 2]]:
         model = export(lambda ids, pick=pick: pick(w, ids), IDS)
         assert_array_equal(run(model, IDS), pick(expected, IDS), strict=True)
-        assert "QuantizeLinear" not in optimized(model, tmp_path)
-        graph = onnx.load(tmp_path / "optimized.onnx").graph
-        takers = {n.op_type for n in graph.node for t in graph.initializer if t.name in n.input}
-        assert "DequantizeLinear" not in takers
+        graph = optimized(model, tmp_path)
+        codes = {tensor.name for tensor in graph.initializer if sorted(tensor.dims) == [75, 81]}
+        assert {node.op_type for node in graph.node if codes & set(node.input)} == {"Gather"}
     assert run(export(lambda ids: w[*before, ids], IDS), IDS[:0]).size == 0
     with pytest.raises(Exception, match="out of"):
         run(export(lambda ids: w[*before, ids], IDS), IDS + 7)
@@ -147,7 +150,18 @@ def test_each_product_is_fused_wherever_it_is(bits, twice, math, tmp_path):
     assert stored(model) < (bits / 32 + 0.08) * data.nbytes
     assert_near(run(model, x), step(step(x @ expected, expected), expected))
     if bits == 4 or not IS_OLDEST:
-        assert not {"MatMul", "Gemm", "FusedMatMul"} & set(optimized(model, tmp_path))
+        assert not {"MatMul", "Gemm", "FusedMatMul"} & set(operators(model, tmp_path))
+
+
+def test_products_stay_fused_as_operands_and_when_joined(tmp_path):
+    layer = ox.function(lambda x, w: x @ w + 1, name="layer")
+
+    def joined(x, a, b):
+        return ox.concat([x @ a + 1, x @ b + 1, layer(x, a), layer(x, b)], axis=1)
+
+    model = export(lambda x: joined(x, ox.nn.quantize(W, 4), ox.nn.quantize(W**2, 4)), X)
+    assert_near(run(model, X), np.tile(X @ np.hstack([rounded(W, 4), rounded(W**2, 4)]) + 1, 2))
+    assert operators(model, tmp_path).count("MatMulNBits") == 4
 
 
 @each_width
@@ -184,7 +198,7 @@ def test_halves_keep_their_dtype(dtype, tmp_path):
     assert_array_equal(run(export(lambda ids: w.mT[ids], IDS), IDS), expected.T[IDS], strict=True)
     model = export(lambda x: x @ w, x, math="fast")
     assert_near(run(model, x).astype(float), x.astype(float) @ expected.astype(float))
-    assert "MatMulNBits" in optimized(model, tmp_path)
+    assert "MatMulNBits" in operators(model, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,6 @@ pub enum Math {
     Exact,
     /// Assumes finite floats, no care for the sign of zero, and no integer overflow or zero
     /// divisor in what you wrote. It drops the guards against those, and accumulates in the
-    /// operand's dtype.
+    /// operand's dtype. Floats of 16 bits are not rounded between steps of arithmetic.
     Fast,
 }
