@@ -65,7 +65,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use export::BuildOptions;
 pub use functions::*;
 pub use graph::{Label, Math, label};
-pub use half::f16;
+pub use half::{bf16, f16};
 pub use inline::{InlinedModel, inline};
 pub use ndarray;
 pub use num_complex::{self, Complex};

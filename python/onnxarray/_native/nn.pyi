@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from .._types import Sizes
+from .._types import Operand, Sizes
 from .array import Array
 
 _PerAxis: TypeAlias = int | Sequence[int]
@@ -81,3 +81,4 @@ def rotary(
     x: Array, cos: Array, sin: Array, positions: Array | None = None, interleaved: bool = False
 ) -> Array: ...
 def nms(boxes: Array, scores: Array, iou_threshold: float) -> Array: ...
+def quantize(w: Operand, /, bits: int = 8, block: int = 32) -> Array: ...

@@ -27,14 +27,15 @@ bitflags::bitflags! {
         /// A Div of a constant that passes for 1.
         const RECIPROCAL = 1 << 11;
         const RELU = 1 << 12;
-        const PAD = 1 << 14;
         /// It has a size that comes from constants, and that only the optimizer will know.
         const FOLDED_SIZE = 1 << 13;
+        const DEQUANTIZED = 1 << 14;
+        const PAD = 1 << 15;
     }
 }
 
 /// The operators that a Transpose is not pushed through. It is taken to pass all others.
-const OPAQUE: [&str; 30] = [
+const OPAQUE: [&str; 31] = [
     "Expand",
     "GatherElements",
     "GatherND",
@@ -50,6 +51,7 @@ const OPAQUE: [&str; 30] = [
     "Size",
     "MatMul",
     "Gemm",
+    "DequantizeLinear",
     "DFT",
     "Conv",
     "ConvTranspose",
@@ -246,6 +248,7 @@ fn last_operator(fragment: &Fragment, slot: usize) -> &str {
 fn of_name(operator: &str) -> Appearance {
     match operator {
         "Cast" | "CastLike" => Appearance::CAST,
+        "DequantizeLinear" => Appearance::DEQUANTIZED,
         "Not" => Appearance::NOT,
         "Range" => Appearance::RANGE,
         "Pow" => Appearance::POW,
