@@ -27,7 +27,7 @@ WORKSPACE := --workspace --features safetensors
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: conformance demo extension test soak estimators lint bench runtimes browser release-check
+.PHONY: conformance demo extension test soak estimators lint bench networks runtimes browser release-check
 
 demo:
 	cargo build --examples
@@ -45,7 +45,7 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(ON_OLDEST) pytest --quiet --numprocesses 2 --dist loadfile python/tests
 	$(IN_VENV) pytest --quiet tests/release
 	$(ON_OLDEST) pytest --quiet tests/release -k stored
-	$(IN_VENV) pytest --quiet examples/test_models.py
+	$(IN_VENV) pytest --quiet examples/test_models.py examples/test_networks.py
 	$(NEWEST_PYTHON) array-api-tests/compare.py
 	$(OLDEST_PYTHON) array-api-tests/compare.py
 	$(NEWEST_PYTHON) array-api-tests/soak.py --count 6000
@@ -91,13 +91,27 @@ lint: $(VENV)/installed
 	$(IN_VENV) ruff format --check
 	$(IN_VENV) mypy --strict $(TYPED)
 
-bench: $(VENV)/extra-installed
+bench: $(VENV)/extra-installed networks
 	$(IN_VENV) $(MAKE) extension PROFILE=release
 	$(IN_VENV) PYTHONPATH=python python benches/compare.py $(OPTIONS)
 	$(NEWEST_PYTHON) benches/predictors.py
 	$(IN_VENV) PYTHONPATH=python python benches/gradients.py
 	$(NEWEST_PYTHON) benches/quantized.py
 	$(IN_VENV) cargo bench $(WORKSPACE) --bench scale --bench api
+
+# Three networks on their public weights, beside PyTorch. It downloads 500 MB, and needs micromamba.
+networks: MODELS := $(CURDIR)/target/networks
+networks: EXAMPLE = $(IN_VENV) cargo run --quiet --release --features safetensors --example
+networks: $(VENV)/installed $(VENV)/torch
+	mkdir -p $(MODELS)
+	$(VENV)/torch/bin/python benches/networks_reference.py real $(MODELS)
+	for name in gpt2 resnet whisper; do $(EXAMPLE) $$name $(MODELS)/$$name.onnx || exit; done
+	for bits in 8 4; do $(EXAMPLE) gpt2 -- $(MODELS)/gpt2_int$$bits.onnx --bits $$bits || exit; done
+	$(IN_VENV) python benches/networks.py $(MODELS)
+
+$(VENV)/torch: | $(VENV)/installed
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge \
+		python=3.12 pytorch-cpu torchvision transformers onnx onnxscript
 
 # The table of cases and the examples' models, on ONNX's reference evaluator and on tract.
 runtimes: MODELS := $(CURDIR)/target/runtimes

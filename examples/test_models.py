@@ -1,20 +1,15 @@
 """The FastText and MiniLM commands, against NumPy and against a published export."""
 
-import functools
-import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
+from commands import EXAMPLES, command, nodes_and_session
 from huggingface_hub import hf_hub_download
 from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 
-EXAMPLES = Path(__file__).parent
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SENTENCES = [
     "The ferry leaves at dawn.",
@@ -22,31 +17,6 @@ SENTENCES = [
     "Although the recipe calls for saffron, a pinch of turmeric gives the rice much the same colour.",
     "Zürich is 408 m above the sea; 東京 is not.",
 ]
-
-
-@functools.cache
-def executables():
-    build = "cargo build --workspace --features safetensors --example fasttext --example minilm"
-    output = subprocess.check_output([*build.split(), "--message-format=json"], cwd=EXAMPLES)
-    artifacts = (json.loads(line) for line in output.splitlines())
-    return {
-        each["target"]["name"]: each["executable"]
-        for each in artifacts
-        if "target" in each and "executable" in each
-    }
-
-
-def command(name, *arguments, status=0):
-    done = subprocess.run(
-        [executables()[name], *arguments], capture_output=True, text=True, check=False
-    )
-    assert done.returncode == status, done.stderr
-    return done.stderr if status else done.stdout
-
-
-def nodes_and_session(path):
-    onnx.checker.check_model(path, full_check=True)
-    return len(onnx.load(path).graph.node), onnxruntime.InferenceSession(path)
 
 
 def random_weights(classes):

@@ -1,47 +1,31 @@
 //! Exports the sentence encoder all-MiniLM-L6-v2, from its weights and array code.
 
+#[path = "../hub/mod.rs"]
+mod hub;
 mod model;
 
-use std::error::Error;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use clap::Parser;
 use model::Encoder;
-use onnxarray::{self as ox, BuildOptions, Checkpoint, DType, Math, shape};
+use onnxarray::{self as ox, BuildOptions, DType, Math, shape};
 
 const REPOSITORY: &str = "sentence-transformers/all-MiniLM-L6-v2";
-const WEIGHTS: &str = "model.safetensors";
 
 /// Export sentence-transformers/all-MiniLM-L6-v2 as an ONNX model.
 #[derive(Parser)]
 struct Options {
     model: PathBuf,
-    /// A folder with model.safetensors. Without one, the `hf` command downloads it from the hub.
-    #[arg(long)]
-    folder: Option<PathBuf>,
+    #[command(flatten)]
+    weights: hub::Weights,
     /// Assume finite numbers, for a smaller and faster graph.
     #[arg(long)]
     fast_math: bool,
 }
 
-/// The path of the weights in the hub's cache.
-fn download() -> Result<PathBuf, Box<dyn Error>> {
-    let advice = "install it with `pip install huggingface_hub`, or pass --folder";
-    let output = Command::new("hf")
-        .args(["download", REPOSITORY, WEIGHTS, "--quiet"])
-        .stderr(Stdio::inherit())
-        .output()
-        .map_err(|cause| format!("cannot run `hf`: {cause}; {advice}"))?;
-    if !output.status.success() {
-        return Err(format!("`hf` could not download {REPOSITORY}").into());
-    }
-    Ok(String::from_utf8(output.stdout)?.trim_end().into())
-}
-
-fn export(options: Options) -> Result<(), Box<dyn Error>> {
-    let weights = options.folder.map_or_else(download, |folder| Ok(folder.join(WEIGHTS)))?;
-    let encoder = Encoder::from_checkpoint(&Checkpoint::load(weights)?)?;
+fn export(options: Options) -> hub::Outcome {
+    let encoder = Encoder::from_checkpoint(&options.weights.load(REPOSITORY)?)?;
 
     let input = || ox::argument(shape!["batch", "length"], DType::INT64);
     let (tokens, mask, segments) = (input()?, input()?, input()?);
@@ -57,7 +41,5 @@ fn export(options: Options) -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    export(Options::parse())
-        .inspect_err(|error| eprintln!("error: {error}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    hub::status(export(Options::parse()))
 }

@@ -12,8 +12,7 @@ pub(crate) fn composite(
     operands: &[Array],
     formula: impl FnOnce(&[Array]) -> Result<Array>,
 ) -> Result<Array> {
-    let is_narrow =
-        |x: &Array| x.dtype.element().is_some_and(|own| own.is_float() && own.width() < 4);
+    let is_narrow = |x: &Array| x.dtype.element().is_some_and(|own| own.is_half());
     let widened = |x: &Array| if is_narrow(x) { x.cast(&DType::FLOAT32) } else { Ok(x.clone()) };
     let rounded = |operands: &[Array]| {
         let y = formula(&operands.iter().map(widened).collect::<Result<Vec<_>>>()?)?;

@@ -1,6 +1,7 @@
 //! A composite as the one operator that ONNX has for it.
 
-use crate::element::ElementType::{F16, F32, F64};
+use super::half;
+use crate::element::ElementType::{F32, F64};
 use crate::graph::{Kernel, Setting, Type};
 use crate::program::{ABSENT, Attribute, Hint, Wire};
 
@@ -16,10 +17,8 @@ pub(super) fn by_kernel<'b>(
     if !is_allowed || element == F64 || inputs.iter().any(|x| x.dims().is_surely_empty()) {
         return None;
     }
-    let carrier = if element == F16 && builder.is_fast() { F16 } else { F32 };
-    let carried = |x: &Wire<'b>| if x.element() == element { x.cast(carrier) } else { *x };
-    let mut node = carried(&inputs[0]).node(kernel.operator).hint(Hint::Composite);
-    node = node.with(inputs[1..kernel.operands].iter().map(carried));
+    let operands = inputs[1..kernel.operands].iter().map(|&x| half::wide(x));
+    let mut node = half::wide(inputs[0]).node(kernel.operator).with(operands).hint(Hint::Composite);
     for (name, setting) in &kernel.settings {
         node = node.attribute(
             name,
@@ -37,6 +36,6 @@ pub(super) fn by_kernel<'b>(
             Attribute::Ints(kernel.absent.iter().map(|&at| at as i64).collect()),
         );
     }
-    let y = node.typed(if result.element == element { carrier } else { result.element }).emit();
-    Some(y.cast(result.element))
+    let element = if result.element.is_half() { F32 } else { result.element };
+    Some(half::narrow(node.typed(element).emit(), result.element))
 }

@@ -14,9 +14,14 @@ pub(super) fn widen(op: &Op, operands: &mut [Wire<'_>]) {
     let are_wide = !sees_rounding(op) && halves.iter().all(|x| unrounded(**x).is_some());
     if are_wide || computes(op) {
         for x in &mut halves {
-            **x = unrounded(**x).filter(|_| !sees_rounding(op)).unwrap_or_else(|| x.cast(F32));
+            **x = if sees_rounding(op) { x.cast(F32) } else { wide(**x) };
         }
     }
+}
+
+/// An operand of a step that computes.
+pub(super) fn wide(x: Wire<'_>) -> Wire<'_> {
+    if x.element().is_half() { unrounded(x).unwrap_or_else(|| x.cast(F32)) } else { x }
 }
 
 /// A result in the type that it has to have.
