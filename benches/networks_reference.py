@@ -33,7 +33,8 @@ class Step(torch.nn.Module):
 
 def answers(gpt2, resnet, whisper):
     prompt = torch.tensor([PROMPT]) % gpt2.config.vocab_size
-    tokens = gpt2.generate(prompt, max_new_tokens=TOKENS, do_sample=False, eos_token_id=None)
+    options = {"attention_mask": torch.ones_like(prompt), "do_sample": False, "eos_token_id": None}
+    tokens = gpt2.generate(prompt, max_new_tokens=TOKENS, **options)
     samples = sound(whisper.config.max_source_positions * 320)
     extractor = transformers.WhisperFeatureExtractor()
     # In float32, the reference's own rounding errors are above 1e-3.
