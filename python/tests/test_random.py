@@ -156,7 +156,7 @@ def test_empty_draws():
 def test_derivatives():
     def total(r, key, x):
         shuffled = r.permutation(key, x, 1, True)
-        return (r.uniform(key, X.shape, None, -9.0, x) * X + shuffled * X).sum()
+        return (r.uniform(key, X.shape, None, -9.0, x) * X + shuffled * X).sum(axis=None)
 
     found = exported(lambda k, x: [ox.grad(partial(total, ox.random, k))(x)], KEY, X)
     expected = by_jax(jax.grad(partial(total, jax.random), 1), KEY, X)
