@@ -11,8 +11,8 @@ use crate::graph::{Contents, Function, Id, Op, Type};
 use crate::shape::Extents;
 use crate::tensor::Tensor;
 
-/// For each tied constant, the transpose that is stored in its place, if it is not stored itself.
-type Ties = FxHashMap<Tensor, Option<Tensor>>;
+/// By the digest of each tied constant, the transpose that is stored in its place, if any.
+type Ties = FxHashMap<u128, Option<Tensor>>;
 
 pub(super) fn hold(function: Function) -> Function {
     let ties = find(&function);
@@ -26,15 +26,15 @@ fn find(function: &Function) -> Ties {
     for node in function.nested_nodes() {
         let Op::Constant(tensor) = &node.op else { continue };
         let is_large = tensor.stored().count() > LITTLE;
-        if tensor.quantized().is_some() || (is_large && !seen.insert(tensor)) {
-            ties.entry(tensor.clone()).or_default();
+        if tensor.quantized().is_some() || (is_large && !seen.insert(tensor.digest())) {
+            ties.entry(tensor.digest()).or_default();
         } else if let Some(diagonal) = is_large.then(|| diagonal(tensor)).flatten() {
             let order = swapped(tensor);
             let shape = order.iter().map(|&axis| tensor.shape()[axis]).collect();
             let is_tied =
                 |other: &&&Tensor| other.transpose(&order).is_ok_and(|own| own == *tensor);
             if let Some(&other) = candidates.get(&(shape, diagonal)).filter(is_tied) {
-                ties.extend([(other.clone(), None), (tensor.clone(), Some(other.clone()))]);
+                ties.extend([(other.digest(), None), (tensor.digest(), Some(other.clone()))]);
             } else {
                 candidates.insert((tensor.shape().into(), diagonal), tensor);
             }
@@ -60,7 +60,7 @@ fn rewrite(function: Function, ties: &Ties) -> Function {
     let function = super::with_bodies(function, |body| rewrite(body, ties));
     function.rewrite(|f, id, _| {
         let Op::Constant(tensor) = f[id].op.clone() else { return None };
-        match ties.get(&tensor)? {
+        match ties.get(&tensor.digest())? {
             None => Some(held(f, tensor)),
             Some(transpose) => {
                 let stored = held(f, transpose.clone());
