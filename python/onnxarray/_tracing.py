@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ._build import argument, build
 from ._creation import asarray
 from ._native.array import Array
+from ._native.data_types import finfo
 from ._native.sizes import shape_given, symbolic_shape
 from ._runtime import Session
 from ._stand_in import ImpossibleSizeError, Numbers, Trial, with_lazy_sizes
@@ -281,7 +282,7 @@ def agreement(result: NDArray[Any], wanted: NDArray[Any], data: list[NDArray[Any
     if not _is_floating(wanted):
         return np.asarray(result == wanted)
     # Sums in another order differ by the rounding of the narrowest float, at the largest item.
-    epsilon = max(float(ml_dtypes.finfo(x.dtype).eps) for x in (wanted, *data) if _is_floating(x))
+    epsilon = max(finfo(x.dtype).eps for x in (wanted, *data) if _is_floating(x))
     tolerance = max(1e-6, epsilon**0.5)
     scale = float(np.abs(wanted[np.isfinite(wanted)]).max(initial=0))
     return np.asarray(np.isclose(result, wanted, tolerance, tolerance * scale, equal_nan=True))
