@@ -54,6 +54,12 @@ def test_a_model_takes_and_gives_it():
     assert schema["input_schema"]["x"] == entry
 
 
+def test_a_raw_operator_gives_it_where_that_is_stated():
+    transpose = ox.Operator("Transpose", outputs=[((3, None), ox.bfloat16)])
+    for y in transpose(X)[0].unwrap_numpy(), run(export(lambda x: transpose(x)[0], X), X):
+        assert_array_equal(y, X.T, strict=True)
+
+
 def test_it_may_be_null():
     x = ox.argument(shape=("N",), dtype=ox.nbfloat16)
     session = ox.Session(ox.build({"x": x}, {"y": ox.mean(x)}))

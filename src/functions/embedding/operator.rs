@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::Attribute;
 use crate::array::{Array, DType};
+use crate::element::ElementType::{BF16, F32};
 use crate::error::{Result, ensure, error};
 use crate::graph::{Fragment, PartialType, Var, VarType, opset, output_type, port};
-use crate::proto::{GraphProto, ModelProto, NodeProto};
+use crate::proto::{GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, type_proto};
 use crate::shape::{Dim, Shape};
 
 /// An ONNX operator by its domain, name and attributes, which mixes freely with array code.
@@ -143,7 +144,7 @@ impl Operator {
         let node = self.node(&inputs).map_err(here)?;
         let graph = GraphProto {
             input: node.input.iter().filter(|name| !name.is_empty()).map(port).collect(),
-            output: node.output.iter().map(port).collect(),
+            output: node.output.iter().enumerate().map(|own| self.declared(own)).collect(),
             node: vec![node.clone()],
             ..Default::default()
         };
@@ -159,7 +160,21 @@ impl Operator {
         let fragment =
             Fragment::import(&self.name, &model, &vars.iter().map(known).collect::<Vec<_>>())?;
         let types = self.types(&node, &vars).map_err(here)?;
-        super::apply_fragment("a raw operator", &fragment, &vars, &types)
+        // A fragment gives bfloat16 as float32, which converts back exactly.
+        let widened =
+            |(own, shape): &VarType| (if *own == BF16 { F32 } else { *own }, shape.clone());
+        let wide_types: Vec<_> = types.iter().map(widened).collect();
+        let results = super::apply_fragment("a raw operator", &fragment, &vars, &wide_types)?;
+        results.iter().zip(types).map(|(result, (element, _))| result.cast_to(element)).collect()
+    }
+
+    /// An output of its graph. One that is stated to be bfloat16 says so, and is sure to be widened.
+    fn declared(&self, (slot, name): (usize, &String)) -> ValueInfoProto {
+        let is_bfloat16 = self.outputs.get(slot).is_some_and(|own| own.1 == DType::BFLOAT16);
+        let tensor = type_proto::Tensor { elem_type: Some(BF16.code()), shape: None };
+        let kind =
+            TypeProto { value: Some(type_proto::Value::TensorType(tensor)), denotation: None };
+        ValueInfoProto { r#type: is_bfloat16.then_some(kind), ..port(name) }
     }
 
     fn node(&self, inputs: &[Option<&Array>]) -> Result<NodeProto> {
