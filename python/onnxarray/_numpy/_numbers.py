@@ -68,6 +68,15 @@ def _array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Any:
     return ox.all(a.dynamic_shape == b.dynamic_shape) & ox.all(is_equal)
 
 
+@entry
+def _sinc(x: Any) -> Any:
+    # Near 0 the derivatives of the quotient cancel, and at 0 it must not give a NaN.
+    angle = np.pi * x
+    is_small = abs(angle) < 1e-4
+    divisor = ox.where(is_small, 1, angle)
+    return ox.where(is_small, 1 - angle * angle / 6, ox.sin(divisor) / divisor)
+
+
 FUNCTIONS |= {
     "allclose": functools.wraps(_isclose)(
         lambda *given, **options: ox.all(_isclose(*given, **options))
@@ -81,5 +90,4 @@ FUNCTIONS |= {
     "isposinf": lambda x: x == np.inf,
     "isreal": lambda x: x.imag == 0,
     "real": lambda val: ox.real(val) if val.dtype.kind == "c" else val,
-    "sinc": lambda x: ox.where(x == 0, 1, ox.sin(np.pi * x) / (np.pi * x)),
 }

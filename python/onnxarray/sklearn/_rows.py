@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import preprocessing
+from sklearn.neighbors import RadiusNeighborsClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from .._native.array import Array
@@ -125,6 +126,8 @@ def _around_centres(step: Any, random: np.random.Generator) -> Iterator[NDArray[
 
     spreads = (f(rows[0]) for name, f in _SPREADS.items() if (rows := rows_of(name)) is not None)
     spread = next(spreads, 1.0)
+    if isinstance(step, RadiusNeighborsClassifier):  # A row without neighbours has no answer.
+        spread = min(1, step.radius / (4 * step.n_features_in_))
     for centres in map(rows_of, _CENTRES):
         if centres is not None:
             rows = np.nan_to_num(random.choice(centres, _ROWS))
@@ -137,9 +140,11 @@ def _along_branches(
     """Rows that each take a random way from the root to a leaf, close by every threshold on it."""
     rows, nodes = np.zeros((_ROWS, features)), np.zeros(_ROWS, np.int64)
     while (moving := np.flatnonzero(tree.left[nodes] >= 0)).size:
-        at, side = nodes[moving], random.choice([-1, 1], moving.size)
-        threshold = np.nan_to_num(tree.threshold[at], posinf=0)  # Infinity sets NaN apart.
-        gap = random.choice(gaps, moving.size) * np.where(threshold == 0, 1, abs(threshold))
+        at, side = nodes[moving], np.sign(random.random(moving.size) - 0.5)
+        threshold = tree.threshold[at].astype(np.float64)
+        threshold[~np.isfinite(threshold)] = 0  # Infinity sets NaN apart.
+        share = np.take(gaps, random.integers(len(gaps), size=moving.size))
+        gap = share * np.where(threshold == 0, 1, abs(threshold))
         rows[moving, tree.feature[at]] = threshold + side * gap
         nodes[moving] = np.where(side < 0, tree.left[at], tree.right[at])
     return rows
