@@ -4,6 +4,7 @@ import json
 import os
 import sys
 
+import ml_dtypes
 import numpy as np
 import onnxarray as ox
 import pytest
@@ -39,16 +40,18 @@ def test_one_file(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the mappings from /proc")
 @pytest.mark.parametrize("misalignment", [0, 1])
-def test_aligned_arrays_keep_the_mapping_and_others_are_copied(tmp_path, misalignment):
+@pytest.mark.parametrize(("code", "dtype"), [("F64", np.float64), ("BF16", ml_dtypes.bfloat16)])
+def test_aligned_arrays_keep_the_mapping_and_others_are_copied(tmp_path, misalignment, code, dtype):
     def is_mapped():
         with open("/proc/self/maps") as mappings:
             return str(path) in mappings.read()
 
-    header = {"a": {"dtype": "F64", "shape": [2, 3], "data_offsets": [0, 48]}}
-    path = write(tmp_path / "file", header, WEIGHTS["a"].tobytes(), misalignment)
+    items = WEIGHTS["a"].astype(dtype)
+    header = {"a": {"dtype": code, "shape": [2, 3], "data_offsets": [0, items.nbytes]}}
+    path = write(tmp_path / "file", header, items.tobytes(), misalignment)
     array = ox.Checkpoint.load(path)["a"]
     assert is_mapped() == (misalignment == 0)
-    assert_array_equal(ox.sum(array, axis=0), [3.0, 5.0, 7.0])
+    assert_array_equal(np.asarray(ox.sum(array, axis=0)), np.array([3, 5, 7], dtype), strict=True)
     del array
     assert not is_mapped()
 

@@ -10,8 +10,8 @@ use memmap2::Mmap;
 use safetensors::SafeTensors;
 use serde_json::Value;
 
-use super::Checkpoint;
 use super::items::decode;
+use super::{Checkpoint, Entry};
 use crate::error::{Result, ensure, error};
 use crate::proto::whole::{folder_of, io_error};
 
@@ -40,7 +40,7 @@ pub(super) fn single(path: &Path) -> Result<Checkpoint> {
     for (name, stored) in BTreeMap::from_iter(header.tensors()) {
         let (start, end) = stored.data_offsets;
         let array = decode(&name, stored, data.slice(start..end))?;
-        tensors.insert(name, array.ok_or(stored.dtype));
+        tensors.insert(name, array.map(Entry::new).ok_or(stored.dtype));
     }
     Ok(Checkpoint { tensors, metadata: header.metadata().clone().into_iter().flatten().collect() })
 }

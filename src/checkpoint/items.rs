@@ -66,12 +66,6 @@ pub(super) fn decode(name: &str, stored: &TensorInfo, bytes: Bytes) -> Result<Op
         shared.map_or_else(|| Tensor::from_proto(&proto), Ok).map(Array::constant)
     };
     Ok(Some(match stored.dtype {
-        // It is the upper half of a float32.
-        Dtype::BF16 => array(
-            F32,
-            bytes.chunks_exact(2).flat_map(|half| [0, 0, half[0], half[1]]).collect(),
-            &[],
-        )?,
         Dtype::C64 => {
             let pairs = array(F32, bytes, &[2])?;
             complex(pairs.get(crate::idx![..., 0])?, pairs.get(crate::idx![..., 1])?)?

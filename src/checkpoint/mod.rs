@@ -5,11 +5,12 @@ mod items;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use safetensors::tensor::{Dtype, TensorView};
 
 use self::items::encode;
-use crate::array::Array;
+use crate::array::{Array, DType};
 use crate::error::{Result, ensure, error};
 use crate::proto::whole::write_whole;
 use crate::shape::Shape;
@@ -30,13 +31,32 @@ use crate::shape::Shape;
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
     /// Each array, or the type in the file if there is no dtype for it.
-    tensors: BTreeMap<String, Result<Array, Dtype>>,
+    tensors: BTreeMap<String, Result<Entry, Dtype>>,
     metadata: BTreeMap<String, String>,
 }
 
+#[derive(Clone, Debug)]
+struct Entry {
+    array: Array,
+    /// The float32 copy of a bfloat16 array, which is made when it is first asked for.
+    widened: OnceLock<Result<Array>>,
+}
+
+impl Entry {
+    fn new(array: Array) -> Self {
+        Self { array, widened: OnceLock::new() }
+    }
+
+    fn widened(&self) -> Result<&Array> {
+        if self.array.dtype() != DType::BFLOAT16 {
+            return Ok(&self.array);
+        }
+        self.widened.get_or_init(|| self.array.cast(&DType::FLOAT32)).as_ref().map_err(Clone::clone)
+    }
+}
+
 impl Checkpoint {
-    /// Opens a file, or the shards of an index if the name ends in `.json`. `bfloat16` becomes
-    /// `float32`, which holds it exactly. The type has an example.
+    /// Opens a file, or the shards of an index if the name ends in `.json`. The type has an example.
     ///
     /// The files are mapped into memory, and aligned integers and floats stay there. So **nothing may
     /// write into a file while its arrays are in use**: they would change, or the system would end
@@ -59,15 +79,14 @@ impl Checkpoint {
         let path = path.as_ref();
         let write = || {
             let encoded = self.names().map(|name| {
-                encode(&self.array(name)?)
-                    .map_err(|error| error.context(format_args!("tensor {name:?}")))
+                let array = self.array(name)?;
+                let (dtype, bytes) = encode(&array)
+                    .map_err(|error| error.context(format_args!("tensor {name:?}")))?;
+                Ok((name, dtype, array.shape().known().unwrap_or_default(), bytes))
             });
             let encoded: Vec<_> = encoded.collect::<Result<_>>()?;
-            let views = self.iter().zip(&encoded).map(|((name, array), (dtype, bytes))| {
-                Ok((
-                    name,
-                    TensorView::new(*dtype, array.shape().known().unwrap_or_default(), bytes)?,
-                ))
+            let views = encoded.iter().map(|(name, dtype, shape, bytes)| {
+                Ok((*name, TensorView::new(*dtype, shape.clone(), bytes)?))
             });
             let bytes = views
                 .collect::<Result<Vec<_>, _>>()
@@ -77,7 +96,7 @@ impl Checkpoint {
         write().map_err(|error| error.context(format_args!("cannot save {path:?}")))
     }
 
-    /// The array of a name.
+    /// The array of a name, in the dtype in which it is stored.
     ///
     /// Fails, with the name, if there is none or no dtype holds it, as for floats of 8 bits or fewer.
     ///
@@ -88,6 +107,10 @@ impl Checkpoint {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn array(&self, name: &str) -> Result<Array> {
+        Ok(self.entry(name)?.array.clone())
+    }
+
+    fn entry(&self, name: &str) -> Result<&Entry> {
         const SHOWN: usize = 5;
         let tensor = self.tensors.get(name).ok_or_else(|| {
             let (count, first) = (self.tensors.len(), self.names().take(SHOWN).collect::<Vec<_>>());
@@ -95,10 +118,11 @@ impl Checkpoint {
         })?;
         let lacking =
             |dtype| error!(Model, "tensor {name:?} has the type {dtype}, which is not supported");
-        tensor.clone().map_err(lacking)
+        tensor.as_ref().map_err(lacking)
     }
 
     /// The array of a name, which must have a shape. A size that is not a number matches any.
+    /// `bfloat16` becomes `float32`, which holds it exactly.
     ///
     /// Fails, with the name, if [`array`](Self::array) does or it has another shape.
     ///
@@ -111,18 +135,18 @@ impl Checkpoint {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn get(&self, name: &str, shape: impl Into<Shape>) -> Result<Array> {
-        let array = self.array(name)?;
+        let array = self.entry(name)?.widened()?;
         let (found, wanted) = (array.shape(), shape.into());
         let fits = found.len() == wanted.len()
             && found.iter().zip(wanted.iter()).all(|(found, wanted)| found.unify(wanted).is_some());
         ensure!(fits, Shape, "tensor {name:?} has shape {found}, not {wanted}");
-        Ok(array)
+        Ok(array.clone())
     }
 
-    /// The names, in order, and their arrays. It leaves out tensors that no dtype holds. The type
-    /// has an example.
+    /// The names, in order, and their arrays as [`get`](Self::get) gives them. It leaves out tensors
+    /// for which that fails. The type has an example.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Array)> {
-        self.tensors.iter().filter_map(|(name, array)| Some((name.as_str(), array.as_ref().ok()?)))
+        self.names().filter_map(|name| Some((name, self.entry(name).ok()?.widened().ok()?)))
     }
 
     /// The names of all tensors, in order. The type has an example.
@@ -139,7 +163,7 @@ impl Checkpoint {
 
 impl<Name: Into<String>> FromIterator<(Name, Array)> for Checkpoint {
     fn from_iter<I: IntoIterator<Item = (Name, Array)>>(arrays: I) -> Self {
-        let tensors = arrays.into_iter().map(|(name, array)| (name.into(), Ok(array))).collect();
-        Self { tensors, metadata: BTreeMap::new() }
+        let tensors = arrays.into_iter().map(|(name, array)| (name.into(), Ok(Entry::new(array))));
+        Self { tensors: tensors.collect(), metadata: BTreeMap::new() }
     }
 }

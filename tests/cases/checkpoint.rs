@@ -4,6 +4,10 @@
 use onnxarray::*;
 
 fn load_one(dtype: &str, shape: &str, data: &[u8]) -> Result<Array> {
+    holding(dtype, shape, data)?.array("x")
+}
+
+fn holding(dtype: &str, shape: &str, data: &[u8]) -> Result<Checkpoint> {
     let header = format!(
         r#"{{"x":{{"dtype":"{dtype}","shape":{shape},"data_offsets":[0,{}]}}}}"#,
         data.len()
@@ -11,13 +15,22 @@ fn load_one(dtype: &str, shape: &str, data: &[u8]) -> Result<Array> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat())
         .unwrap();
-    Checkpoint::load(&file)?.array("x")
+    Checkpoint::load(&file)
+}
+
+#[test]
+fn bfloat16_is_widened_by_get_and_iter_alone() -> Result<()> {
+    let checkpoint = holding("BF16", "[]", &[0x20, 0xc0])?;
+    assert_eq!(checkpoint.array("x")?.item::<bf16>()?.to_f32(), -2.5);
+    for widened in [&checkpoint.get("x", shape![])?, checkpoint.iter().next().unwrap().1] {
+        assert_eq!((widened.dtype(), widened.item::<f32>()?), (DType::FLOAT32, -2.5));
+    }
+    Ok(())
 }
 
 #[test]
 fn items_are_read_as_the_format_stores_them() -> Result<()> {
     assert_eq!(load_one("I16", "[2]", &[1, 2, 255, 255])?.to_vec::<i16>()?, [513, -1]);
-    assert_eq!(load_one("BF16", "[]", &[0x20, 0xc0])?.item::<f32>()?, -2.5);
     let pair = [1_f32.to_le_bytes(), 2_f32.to_le_bytes()].concat();
     assert_eq!(load_one("C64", "[1]", &pair)?.to_vec::<Complex<f32>>()?, [Complex::new(1.0, 2.0)]);
     assert_eq!(load_one("BOOL", "[2]", &[0, 2])?.to_vec::<bool>()?, [false, true]);
@@ -39,7 +52,9 @@ fn what_is_saved_comes_back() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let (path, x) = (folder.path().join("weights"), broadcast_to(&asarray([0, 1, 7])?, [2, 3])?);
     let one = |array| Checkpoint::from_iter([("x", array)]);
-    for dtype in [DType::BOOL, DType::UINT8, DType::INT64, DType::FLOAT16, DType::COMPLEX64] {
+    for dtype in
+        [DType::BOOL, DType::UINT8, DType::BFLOAT16, DType::INT64, DType::FLOAT16, DType::COMPLEX64]
+    {
         let saved = one(x.astype(dtype)?);
         saved.save(&path)?;
         assert_eq!(format!("{:?}", Checkpoint::load(&path)?), format!("{saved:?}"));

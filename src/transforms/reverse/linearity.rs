@@ -35,7 +35,7 @@ fn has_linear_bodies(control: &Control, given: &[bool], outputs: &[bool]) -> boo
     let (operands, captures) = control.split(given);
     let own = match control.course {
         Course::Branch => Vec::new(),
-        Course::Call(_) => operands.to_vec(),
+        Course::Call(_) | Course::Composite(_) => operands.to_vec(),
         Course::While => outputs.to_vec(),
         Course::Scan { states, .. } => [&outputs[..states], &operands[states..]].concat(),
     };
