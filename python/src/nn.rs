@@ -136,11 +136,12 @@ fn layer_norm(x: Array, weight: Option<Array>, bias: Option<Array>, eps: f64) ->
     compute(&[&x], || nn::layer_norm(&x, given(&weight), given(&bias), eps))
 }
 
-/// Divides by the root of the mean square. `eps` is the precision of the dtype unless it is given.
+/// Divides by the root of the mean square. `eps` is by default the precision of float32, or of float64.
 #[pyfunction]
 #[pyo3(signature = (x, weight=None, eps=None))]
 fn rms_norm(x: Array, weight: Option<Array>, eps: Option<f64>) -> PyResult<Array> {
-    let eps = eps.unwrap_or_else(|| ox::finfo(&x.dtype()).map_or(f64::EPSILON, |own| own.eps));
+    let is_narrow = ox::finfo(&x.dtype()).is_ok_and(|own| own.bits < 64);
+    let eps = eps.unwrap_or(if is_narrow { f32::EPSILON.into() } else { f64::EPSILON });
     compute(&[&x], || nn::rms_norm(&x, given(&weight), eps))
 }
 

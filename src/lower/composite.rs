@@ -37,5 +37,5 @@ pub(super) fn by_kernel<'b>(
         );
     }
     let element = if result.element.is_half() { F32 } else { result.element };
-    Some(half::narrow(node.typed(element).emit(), result.element))
+    Some(half::narrow(node.typed(element).emit().described(&result.dims), result.element))
 }

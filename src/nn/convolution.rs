@@ -4,7 +4,7 @@ use super::window::{Slide, Window, folded, unfolded};
 use super::{by_channel, ensure_shape, floats};
 use crate::array::{Array, Derivative, Sizes, call, composite};
 use crate::error::{Result, ensure};
-use crate::functions::{add, floor_divide, multiply};
+use crate::functions::{add, floor_divide, maximum, multiply};
 use crate::graph::{Kernel, Tangents};
 use crate::shape::Size;
 
@@ -60,10 +60,17 @@ fn checked(operands: [Option<&Array>; 3], window: &Window, is_transposed: bool) 
         Shape,
         "the weight takes {taken} channels, not {channels}"
     );
-    operands
-        .get(2)
-        .map(|bias| ensure_shape("bias", bias, std::slice::from_ref(given)))
-        .transpose()?;
+    // A run checks the sizes that are not known here, since the operators trust them.
+    if let [_, weight, bias] = &mut operands[..] {
+        ensure_shape("bias", bias, std::slice::from_ref(given))?;
+        let count =
+            if is_transposed { multiply(weight.sizes(1..2), groups)? } else { weight.sizes(0..1) };
+        *bias = bias.reshape_as(&count)?;
+    }
+    if filters[2..].iter().any(|size| size.known().is_none()) {
+        let not_empty = maximum(operands[1].sizes(2..rank), 1)?;
+        operands[1] = operands[1].reshape_as(&operands[1].sizes_with(2..rank, not_empty)?)?;
+    }
 
     let slides = window.slides(&Vec::from_iter(filters[2..].iter().map(Size::known)))?;
     let limit = |own: &Slide| if is_transposed { own.stride } else { 1 };

@@ -96,7 +96,8 @@ pub fn cross_entropy(logits: &Array, target: &Array, options: Loss) -> Result<Ar
 
 fn of_probabilities(logits: &Array, target: &Array, options: &Loss) -> Result<Array> {
     ensure_shape("target", target, logits.dims())?;
-    composite(None, &floats([Some(logits), Some(target), options.weight.as_ref()])?, |own| {
+    let target = target.reshape_as(&logits.dynamic_shape())?;
+    composite(None, &floats([Some(logits), Some(&target), options.weight.as_ref()])?, |own| {
         let terms = -Term::from(log_softmax(&own[0], 1)) * &own[1];
         let terms =
             own.get(2).map_or(terms.clone(), |weight| terms * by_channel(weight, logits.ndim()));
@@ -107,7 +108,9 @@ fn of_probabilities(logits: &Array, target: &Array, options: &Loss) -> Result<Ar
 fn of_classes(logits: &Array, target: &Array, options: &Loss) -> Result<Array> {
     ensure_shape("target", target, &logits.dims().spliced(1..2, []))?;
     let mut operands = floats([Some(logits), options.weight.as_ref()])?;
-    operands.insert(1, target.to_indices()?);
+    // A run fails on a target that would only broadcast.
+    operands
+        .insert(1, target.to_indices()?.reshape_as(&logits.sizes_with(1..2, Array::numbers([]))?)?);
     let reduction = ["mean", "sum", "none"][options.reduction as usize];
     let kernel = Kernel::new("SoftmaxCrossEntropyLoss", 13).text("reduction", reduction);
     composite(kernel.int("ignore_index", options.ignore_index), &operands, |own| {

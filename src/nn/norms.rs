@@ -144,6 +144,8 @@ pub fn batch_norm(
     eps: f64,
 ) -> Result<Array> {
     call("batch_norm", &[x], || {
+        let (mean, variance) = stored.unzip();
+        let x = &floats([Some(x), mean, variance])?[0];
         let (affine, rank) = (of_channels(x, [weight, bias], eps)?, x.ndim());
         let (mut operands, placed) =
             (affine.operands(&x.sizes(1..2), 3)?, |own: &Array| by_channel(own, rank));

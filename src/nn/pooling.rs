@@ -45,11 +45,13 @@ fn pooled(x: &Array, size: PerAxis, mut window: Window, is_max: bool) -> Result<
     ensure!(is_narrow, Value, "the padding is more than half the window");
 
     let is_dilated = slides.iter().any(|own| own.dilation > 1);
-    let kernel = match is_max {
-        true => Kernel::new("MaxPool", 1),
-        false => Kernel::new("AveragePool", if is_dilated { 19 } else { 1 })
-            .exact()
-            .int("count_include_pad", 1),
+    let kernel = if is_max {
+        Kernel::new("MaxPool", 1)
+    } else {
+        // ONNX does not define the result for an axis that is shorter than the window.
+        let is_exact = x.dims()[2..].iter().all(|own| own.known().is_some());
+        let kernel = Kernel::new("AveragePool", if is_dilated { 19 } else { 1 });
+        Kernel { is_exact, ..kernel.int("count_include_pad", 1) }
     };
     composite(
         kernel.sliding(&slides).ints("kernel_shape", sizes.clone()),

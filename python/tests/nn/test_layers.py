@@ -163,6 +163,72 @@ def test_zeros_that_pad_a_pool_count():
     assert not np.asarray(run(model_of(f, [x], math="fast"), [x])[0]).any()
 
 
+def first_of(name):
+    return next(own for own in CASES if name in own.code)
+
+
+def test_a_resize_of_an_image_whose_channels_come_last():
+    case = first_of("bilinear")
+    x = [np.moveaxis(typed(case, "float32")[0], 1, -1)]
+    model = model_of(lambda x: ox.moveaxis(case(NN, ox.moveaxis(x, -1, 1)), 1, -1), x, math="fast")
+    assert_close(run(model, x)[0], np.moveaxis(ANSWERS[case.name], 1, -1), "float32")
+
+
+def test_a_norm_of_two_axes_of_a_sum():
+    case = first_of("layer_norm(a, bias=b)")
+    x, bias = typed(case, "float32")
+    parts = [x - 1, np.ones_like(x)]
+    model = model_of(lambda a, b: case(NN, a + b, bias), parts, math="fast")
+    assert_close(run(model, parts)[0], ANSWERS[case.name], "float32")
+
+
+@pytest.mark.skipif(NEWEST_OPSET < 24, reason="the runtime loads no later opset")
+def test_silu_in_the_last_opset():
+    case = first_of("silu")
+    x = typed(case, "float32")
+    model = model_of(nn.silu, x, math="fast", opset=28)
+    assert_close(run(model, x)[0], ANSWERS[case.name], "float32")
+
+
+def test_a_product_of_a_layer_in_16_bits():
+    case = first_of("layer_norm(a)")
+    x, w = typed(case, "float16"), wave(4, 2)
+    model = model_of(lambda x: case(NN, x) @ w.astype(np.float16), x, math="fast")
+    assert_close(run(model, x)[0], ANSWERS[case.name] @ w, "float16")
+
+
+@pytest.mark.parametrize("dtype", [ox.float16, ox.bfloat16])
+def test_norms_keep_their_statistics_out_of_16_bits(dtype):
+    x = ox.full((1, 1), 2**-6, dtype=dtype)
+    assert float(nn.rms_norm(x)[0, 0]) == pytest.approx(1, abs=1e-3)
+    y = nn.batch_norm(x, np.float32([0]), np.float32([1e6]))
+    assert float(y[0, 0]) == pytest.approx(2**-6 / 1e3, rel=1e-6)
+
+
+@pytest.mark.parametrize("pool", [nn.max_pool, nn.avg_pool])
+def test_an_axis_that_is_shorter_than_the_pool_has_no_window(pool):
+    x = [np.ones((1, 1, 2), np.float32)]
+    assert run(model_of(lambda x: pool(x, 3), x, is_open=True), x)[0].shape == (1, 1, 0)
+
+
+@pytest.mark.parametrize("math", ["exact", "fast"])
+@pytest.mark.parametrize(
+    ("layer", "shapes"),
+    [
+        (nn.conv, [(1, 1, 3), (40, 1, 1), (2,)]),
+        (nn.conv_transpose, [(1, 1, 3), (1, 40, 1), (2,)]),
+        (nn.conv, [(1, 1, 3), (2, 1, 0)]),
+        (nn.cross_entropy, [(2, 3), (1, 3)]),
+        (lambda x, y: nn.cross_entropy(x, ox.astype(y, ox.int64)), [(2, 3), (1,)]),
+    ],
+)
+def test_sizes_that_do_not_fit_fail_the_run(layer, shapes, math):
+    operands = [np.ones(shape, np.float32) for shape in shapes]
+    model = model_of(layer, operands, is_open=True, math=math)
+    with pytest.raises(RuntimeError, match=r"(conv|conv_transpose|cross_entropy) failed"):
+        run(model, operands)
+
+
 @pytest.mark.parametrize("is_open", [False, True])
 def test_the_nearest_item_is_exact_for_all_sizes(is_open):
     sizes = range(1, 50)

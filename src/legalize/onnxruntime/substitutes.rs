@@ -19,6 +19,8 @@ pub(super) fn substitute(y: Wire<'_>) -> Option<Wires<'_>> {
         "Identity" if y.has_hint(Hint::Deferred) => unfoldable(x),
         "Softmax" | "LogSoftmax" if is_exact => activation::softmax(y),
         "Sigmoid" if is_exact => activation::sigmoid(x),
+        // It has a kernel in the one opset that brought it.
+        "Swish" if y.builder.target.opset > 24 => x * x.map("Sigmoid"),
         // The kernel is off by 100 ULP near the smallest normal numbers.
         "Tanh" if is_exact && element == F32 => x.cast(F64).map("Tanh").cast(F32),
         "Erf" if element == F32 => activation::erf_keeping_nan(y)?,

@@ -10,7 +10,7 @@ use crate::program::{CALL, Data, Node, OPERAND, Producer, Program, ValueId, Wire
 bitflags::bitflags! {
     /// What may come to compute a value directly. A flag too many costs a barrier and no more.
     #[derive(Clone, Copy, PartialEq)]
-    pub(super) struct Appearance: u16 {
+    pub(super) struct Appearance: u32 {
         const CONSTANT = 1;
         const TRANSPOSE = 1 << 1;
         /// A Reshape of a Transpose, which a further Reshape may undo.
@@ -31,6 +31,7 @@ bitflags::bitflags! {
         const FOLDED_SIZE = 1 << 13;
         const DEQUANTIZED = 1 << 14;
         const PAD = 1 << 15;
+        const ADD = 1 << 16;
     }
 }
 
@@ -221,7 +222,8 @@ impl Appearances {
                 first - Appearance::TRANSPOSE
             }
             "Cast" => first & Appearance::PAD | Appearance::CAST,
-            "Add" | "Sub" => neutral(0.0),
+            "Add" => neutral(0.0) | Appearance::ADD,
+            "Sub" => neutral(0.0),
             "Mul" | "Div" => {
                 let is_reciprocal =
                     node.operator == "Div" && self.may_equal(program, inputs[0], 1.0);
@@ -279,7 +281,8 @@ fn of_raw(fragment: &Fragment, slot: usize, operands: Appearance) -> Appearance 
     match last_operator(fragment, slot) {
         "Transpose" => before | Appearance::TRANSPOSE,
         "Mul" | "Div" => before | Appearance::SCALING | Appearance::RECIPROCAL,
-        "Identity" | "Dropout" | "If" | "Expand" | "Slice" | "Reshape" | "Add" | "Sub" => before,
+        "Identity" | "Dropout" | "If" | "Expand" | "Slice" | "Reshape" | "Sub" => before,
+        "Add" => before | Appearance::ADD,
         "Cast" | "CastLike" => before | Appearance::CAST,
         operator if OPAQUE.contains(&operator) => of_name(operator),
         operator => of_name(operator) | before & Appearance::TRANSPOSE,

@@ -90,8 +90,11 @@ fn fuses_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position:
         ("Gather", 1) => may_be(Appearance::RANGE),
         // The mean of any power would be taken for the variance in a norm.
         ("ReduceMean", 0) => may_be(Appearance::POW),
-        // Pushing a Transpose through a Pad of some axes fails.
+        // Pushing a Transpose through a Pad or a Resize of some axes fails.
         ("Pad", 0) => inputs.len() == 4 && may_be(Appearance::TRANSPOSE),
+        ("Resize", 0) => may_be(Appearance::TRANSPOSE),
+        // 1.22 fuses a sum into a norm as if that were of the last axis alone.
+        ("LayerNormalization", 0) => may_be(Appearance::ADD) && y.int("axis") != -1,
         // 1.32 would swap the branches, of which the first loses the sign of a zero.
         ("Where", 0) => may_be(Appearance::NOT) && inputs[2].may_be(Facts::NEGATIVE_ZERO),
         // A fused GELU has other last bits.
@@ -119,7 +122,7 @@ fn is_kept_pair(y: Wire<'_>) -> bool {
 fn risks_of_raw(raw: Wire<'_>) -> Appearance {
     let risks = |operator: &str| match operator {
         "MatMul" => Appearance::TRANSPOSE | Appearance::SCALING,
-        "Gemm" | "Pad" => Appearance::TRANSPOSE,
+        "Gemm" | "Pad" | "Resize" => Appearance::TRANSPOSE,
         "Mul" => Appearance::RECIPROCAL | Appearance::SIGMOID | Appearance::MATMUL,
         "Div" => Appearance::MATMUL,
         "Cast" | "CastLike" => Appearance::CAST,
