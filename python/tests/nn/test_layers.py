@@ -163,6 +163,21 @@ def test_zeros_that_pad_a_pool_count():
     assert not np.asarray(run(model_of(f, [x], math="fast"), [x])[0]).any()
 
 
+@pytest.mark.parametrize(
+    ("widths", "padding"),
+    [([(1, 1), (0, 0)], (1, 0)), ([(0, 1), (0, 1)], "same"), ([(3, 0)] * 2, 0)],
+)
+def test_an_average_with_uneven_padding(widths, padding):
+    x, widths = [wave(1, 2, 4, 5).astype(np.float32)], [(0, 0), (0, 0), *widths]
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(x[0], widths), (2, 2), (2, 3))
+
+    def f(x):
+        return nn.avg_pool(x if padding else ox.extra.pad(x, widths), 2, 1, padding)
+
+    for y in f(ox.asarray(x[0])), run(model_of(f, x), x)[0]:
+        assert_close(y, windows.mean((-2, -1)), "float32")
+
+
 def first_of(name):
     return next(own for own in CASES if name in own.code)
 

@@ -10,6 +10,7 @@ mod kernels;
 mod matmul;
 mod movement;
 mod optimizer;
+mod pooling;
 mod quantized;
 mod select;
 mod substitutes;

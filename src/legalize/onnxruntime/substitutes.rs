@@ -2,7 +2,9 @@
 
 use std::f64::consts::LN_2;
 
-use super::{activation, fourier, hyperbolic, integers, kernels, matmul, movement, trigonometric};
+use super::{
+    activation, fourier, hyperbolic, integers, kernels, matmul, movement, pooling, trigonometric,
+};
 use crate::element::ElementType::{F16, F32, F64, Utf8};
 use crate::program::{Hint, Wire, Wires, repeat};
 use crate::tensor::Tensor;
@@ -13,6 +15,7 @@ pub(super) fn substitute(y: Wire<'_>) -> Option<Wires<'_>> {
     let substitute = match operator {
         "TopK" => return movement::top_with_spare_rows(y),
         "MatMul" => matmul::product_of_any_sizes(y)?,
+        "AveragePool" => pooling::padded_average(y)?,
         "DFT" => fourier::dft(y)?,
         "Gather" if element == Utf8 => movement::gather_text(y)?,
         "Cast" if (element, y.element()) == (F64, F16) => rounded_to_half(x).cast(F32).cast(F16),

@@ -94,15 +94,18 @@ fn fuses_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position:
         ("Pad", 0) => inputs.len() == 4 && may_be(Appearance::TRANSPOSE),
         ("Resize", 0) => may_be(Appearance::TRANSPOSE),
         // 1.22 fuses a sum into a norm as if that were of the last axis alone.
-        ("LayerNormalization", 0) => may_be(Appearance::ADD) && y.int("axis") != -1,
+        ("LayerNormalization", 0) => {
+            may_be(Appearance::ADD) && inputs[1].try_dims().is_none_or(|weight| weight.len() > 1)
+        }
         // 1.32 would swap the branches, of which the first loses the sign of a zero.
         ("Where", 0) => may_be(Appearance::NOT) && inputs[2].may_be(Facts::NEGATIVE_ZERO),
         // A fused GELU has other last bits.
         ("Add", _) => may_be(Appearance::ERF) && !y.builder.is_fast(),
         // Only float32 has a fusion with a Relu, and the other types fail the load.
         ("Clip", 0) => may_be(Appearance::RELU) && y.element() != F32,
-        // The zeros of a Pad would become the pool's own padding, which a maximum ignores.
-        ("MaxPool", 0) => may_be(Appearance::PAD),
+        // The zeros of a Pad would become the pool's own padding, which a maximum ignores. On 1.22
+        // an average miscounts it, or fails the load.
+        ("MaxPool" | "AveragePool", 0) => may_be(Appearance::PAD),
         (RAW, _) => may_be(risks_of_raw(y)),
         _ => false,
     }
@@ -130,7 +133,7 @@ fn risks_of_raw(raw: Wire<'_>) -> Appearance {
         "ReduceMean" => Appearance::POW,
         "Where" => Appearance::NOT,
         "Clip" => Appearance::RELU,
-        "MaxPool" => Appearance::PAD,
+        "MaxPool" | "AveragePool" => Appearance::PAD,
         _ => Appearance::empty(),
     };
     let program = raw.builder.program();
