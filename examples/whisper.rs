@@ -36,7 +36,7 @@ fn mel_filters() -> ox::Result<Array> {
     let corners: Vec<_> =
         (0..BANDS + 2).map(|at| hertz(top * at as f64 / (BANDS + 1) as f64)).collect();
     let corners = ox::asarray(corners)?.get(idx![.., None])?;
-    let (low, peak, high) = (corners.get(..-2)?, corners.get(1..-1)?, corners.get(2..)?);
+    let (low, peak, high) = (corners.get(..-2)?, corners.get(idx![1..-1])?, corners.get(2..)?);
     let bins = ox::arange(0, FRAME / 2 + 1, 1, DType::FLOAT64)? * (RATE / FRAME as f64);
     let height = ox::minimum((&bins - &low) / (&peak - &low), (&high - bins) / (&high - peak))?;
     (ox::maximum(height, 0.0)? * 2.0 / (high - low)).astype(DType::FLOAT32)

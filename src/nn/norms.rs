@@ -23,7 +23,7 @@ impl Affine {
         sizes: &[Size],
         eps: f64,
     ) -> Result<Self> {
-        ensure!(eps >= 0.0, Value, "eps is {eps}, but cannot be negative");
+        ensure!((0.0..).contains(&eps), Value, "eps is {eps}, but has to be 0 or more");
         weight.map(|own| ensure_shape("weight", own, sizes)).transpose()?;
         bias.map(|own| ensure_shape("bias", own, sizes)).transpose()?;
         let mut all = floats([Some(x), weight, bias])?.into_iter();
