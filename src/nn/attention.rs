@@ -48,7 +48,7 @@ impl Attention {
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
-/// let (q, v) = (zeros([1, 1, 2, 4], None)?, asarray([[[[1.0], [3.0]]]])?);
+/// let (q, v) = (zeros([1, 1, 2, 4], None)?, asarray([1.0, 3.0])?.reshape([1, 1, 2, 1])?);
 /// let y = nn::attention(&q, &q, &v, nn::Attention::new().causal(true))?;
 /// assert_eq!(y.to_vec::<f64>()?, [1.0, 2.0]);
 /// # Ok::<(), ox::Error>(())

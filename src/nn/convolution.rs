@@ -13,7 +13,7 @@ use crate::shape::Size;
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
-/// let (x, weight) = (asarray([[1.0, 2.0, 4.0]])?, asarray([[[-1.0, 1.0]]])?);
+/// let (x, weight) = (asarray([[1.0, 2.0, 4.0]])?, asarray([-1.0, 1.0])?.reshape([1, 1, 2])?);
 /// assert_eq!(nn::conv(&x, &weight, None, nn::Window::new())?.to_vec::<f64>()?, [1.0, 2.0]);
 /// # Ok::<(), ox::Error>(())
 /// ```
@@ -26,7 +26,7 @@ pub fn conv(x: &Array, weight: &Array, bias: Option<&Array>, window: Window) -> 
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
-/// let (x, weight) = (asarray([[1.0, 2.0]])?, asarray([[[1.0, 10.0]]])?);
+/// let (x, weight) = (asarray([[1.0, 2.0]])?, asarray([1.0, 10.0])?.reshape([1, 1, 2])?);
 /// let y = nn::conv_transpose(&x, &weight, None, nn::Window::new().stride(2))?;
 /// assert_eq!(y.to_vec::<f64>()?, [1.0, 10.0, 2.0, 20.0]);
 /// # Ok::<(), ox::Error>(())

@@ -11,7 +11,8 @@ use crate::graph::Kernel;
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
-/// let y = nn::max_pool(&asarray([[[1.0, 3.0, 4.0, 2.0]]])?, 2, nn::Window::new())?;
+/// let x = asarray([1.0, 3.0, 4.0, 2.0])?.reshape([1, 1, -1])?;
+/// let y = nn::max_pool(&x, 2, nn::Window::new())?;
 /// assert_eq!(y.to_vec::<f64>()?, [3.0, 4.0]);
 /// # Ok::<(), ox::Error>(())
 /// ```
@@ -23,7 +24,8 @@ pub fn max_pool(x: &Array, size: impl Into<PerAxis>, window: Window) -> Result<A
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
-/// let y = nn::avg_pool(&asarray([[[1.0, 3.0, 4.0, 2.0]]])?, 2, nn::Window::new())?;
+/// let x = asarray([1.0, 3.0, 4.0, 2.0])?.reshape([1, 1, -1])?;
+/// let y = nn::avg_pool(&x, 2, nn::Window::new())?;
 /// assert_eq!(y.to_vec::<f64>()?, [2.0, 3.0]);
 /// # Ok::<(), ox::Error>(())
 /// ```

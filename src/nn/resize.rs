@@ -28,7 +28,8 @@ const SHARPNESS: f64 = -0.75;
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
-/// let y = nn::resize(&asarray([[[0.0, 4.0]]])?, 4, nn::Interpolation::Linear)?;
+/// let x = asarray([0.0, 4.0])?.reshape([1, 1, -1])?;
+/// let y = nn::resize(&x, 4, nn::Interpolation::Linear)?;
 /// assert_eq!(y.to_vec::<f64>()?, [0.0, 1.0, 3.0, 4.0]);
 /// # Ok::<(), ox::Error>(())
 /// ```
