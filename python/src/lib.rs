@@ -19,6 +19,7 @@ macro_rules! exports {
 
 mod array;
 mod callback;
+mod checkpoint;
 mod complex;
 mod control;
 mod creation;
@@ -41,9 +42,11 @@ mod linear_algebra;
 mod manipulation;
 mod model;
 mod model_runs;
+mod nn;
 mod operand;
 mod operators;
 mod parameters;
+mod random;
 mod searching;
 mod sizes;
 mod special;
@@ -71,6 +74,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
     }
     modules! {
         array,
+        checkpoint,
         complex,
         control,
         creation,
@@ -90,6 +94,8 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         manipulation,
         model,
         model_runs,
+        nn,
+        random,
         searching,
         sizes,
         special,

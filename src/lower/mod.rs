@@ -5,15 +5,18 @@
 
 mod angle;
 mod claim;
+mod composite;
 mod control;
 mod elementwise;
 mod exponential;
 mod float;
 mod function;
+mod half;
 mod indexing;
 mod integer;
 mod order;
 mod primitive;
+mod quantized;
 mod raw;
 mod reduce;
 mod text;

@@ -2,7 +2,9 @@
 
 use std::f64::consts::LN_2;
 
-use super::{activation, fourier, hyperbolic, integers, kernels, matmul, movement, trigonometric};
+use super::{
+    activation, fourier, hyperbolic, integers, kernels, matmul, movement, pooling, trigonometric,
+};
 use crate::element::ElementType::{F16, F32, F64, Utf8};
 use crate::program::{Hint, Wire, Wires, repeat};
 use crate::tensor::Tensor;
@@ -13,15 +15,19 @@ pub(super) fn substitute(y: Wire<'_>) -> Option<Wires<'_>> {
     let substitute = match operator {
         "TopK" => return movement::top_with_spare_rows(y),
         "MatMul" => matmul::product_of_any_sizes(y)?,
+        "AveragePool" => pooling::padded_average(y)?,
         "DFT" => fourier::dft(y)?,
         "Gather" if element == Utf8 => movement::gather_text(y)?,
         "Cast" if (element, y.element()) == (F64, F16) => rounded_to_half(x).cast(F32).cast(F16),
         "Identity" if y.has_hint(Hint::Deferred) => unfoldable(x),
         "Softmax" | "LogSoftmax" if is_exact => activation::softmax(y),
         "Sigmoid" if is_exact => activation::sigmoid(x),
+        // It has a kernel in the one opset that brought it.
+        "Swish" if y.builder.target.opset > 24 => x * x.map("Sigmoid"),
         // The kernel is off by 100 ULP near the smallest normal numbers.
         "Tanh" if is_exact && element == F32 => x.cast(F64).map("Tanh").cast(F32),
         "Erf" if element == F32 => activation::erf_keeping_nan(y)?,
+        "LayerNormalization" if y.has_hint(Hint::Composite) => return None,
         "LayerNormalization" => activation::layer_norm(y)?,
         _ if kernels::has(operator, element) => return None,
         "Sin" => trigonometric::sin(x),

@@ -10,7 +10,7 @@ use crate::program::{CALL, Data, Node, OPERAND, Producer, Program, ValueId, Wire
 bitflags::bitflags! {
     /// What may come to compute a value directly. A flag too many costs a barrier and no more.
     #[derive(Clone, Copy, PartialEq)]
-    pub(super) struct Appearance: u16 {
+    pub(super) struct Appearance: u32 {
         const CONSTANT = 1;
         const TRANSPOSE = 1 << 1;
         /// A Reshape of a Transpose, which a further Reshape may undo.
@@ -29,11 +29,14 @@ bitflags::bitflags! {
         const RELU = 1 << 12;
         /// It has a size that comes from constants, and that only the optimizer will know.
         const FOLDED_SIZE = 1 << 13;
+        const DEQUANTIZED = 1 << 14;
+        const PAD = 1 << 15;
+        const ADD = 1 << 16;
     }
 }
 
 /// The operators that a Transpose is not pushed through. It is taken to pass all others.
-const OPAQUE: [&str; 27] = [
+const OPAQUE: [&str; 31] = [
     "Expand",
     "GatherElements",
     "GatherND",
@@ -49,7 +52,11 @@ const OPAQUE: [&str; 27] = [
     "Size",
     "MatMul",
     "Gemm",
+    "DequantizeLinear",
     "DFT",
+    "Conv",
+    "ConvTranspose",
+    "Attention",
     "LayerNormalization",
     "BitwiseAnd",
     "BitwiseOr",
@@ -214,7 +221,9 @@ impl Appearances {
             {
                 first - Appearance::TRANSPOSE
             }
-            "Add" | "Sub" => neutral(0.0),
+            "Cast" => first & Appearance::PAD | Appearance::CAST,
+            "Add" => neutral(0.0) | Appearance::ADD,
+            "Sub" => neutral(0.0),
             "Mul" | "Div" => {
                 let is_reciprocal =
                     node.operator == "Div" && self.may_equal(program, inputs[0], 1.0);
@@ -241,12 +250,14 @@ fn last_operator(fragment: &Fragment, slot: usize) -> &str {
 fn of_name(operator: &str) -> Appearance {
     match operator {
         "Cast" | "CastLike" => Appearance::CAST,
+        "DequantizeLinear" => Appearance::DEQUANTIZED,
         "Not" => Appearance::NOT,
         "Range" => Appearance::RANGE,
         "Pow" => Appearance::POW,
         "Erf" => Appearance::ERF,
         "Sigmoid" => Appearance::SIGMOID,
         "Relu" => Appearance::RELU,
+        "Pad" => Appearance::PAD,
         "MatMul" => Appearance::MATMUL,
         _ => Appearance::empty(),
     }
@@ -270,7 +281,8 @@ fn of_raw(fragment: &Fragment, slot: usize, operands: Appearance) -> Appearance 
     match last_operator(fragment, slot) {
         "Transpose" => before | Appearance::TRANSPOSE,
         "Mul" | "Div" => before | Appearance::SCALING | Appearance::RECIPROCAL,
-        "Identity" | "Dropout" | "If" | "Expand" | "Slice" | "Reshape" | "Add" | "Sub" => before,
+        "Identity" | "Dropout" | "If" | "Expand" | "Slice" | "Reshape" | "Sub" => before,
+        "Add" => before | Appearance::ADD,
         "Cast" | "CastLike" => before | Appearance::CAST,
         operator if OPAQUE.contains(&operator) => of_name(operator),
         operator => of_name(operator) | before & Appearance::TRANSPOSE,

@@ -8,7 +8,7 @@ mod products;
 
 use self::appearance::{Appearance, Appearances};
 use super::substitutes::unfoldable;
-use crate::element::ElementType::{F16, F32, F64};
+use crate::element::ElementType::{BF16, F16, F32, F64};
 use crate::program::{Data, Facts, Program, RAW, Wire, Wires};
 
 pub(super) fn guard(program: Program) -> Program {
@@ -42,6 +42,9 @@ fn guarded<'b>(seen: &Appearances, y: Wire<'b>) -> Option<Wires<'b>> {
 /// The same items, behind a node that no rewrite removes or looks through. Transposes pass a Max
 /// of one input, and an Identity is removed.
 fn barrier(x: Wire<'_>) -> Wire<'_> {
+    if x.element() == BF16 {
+        return barrier(x.cast(F32)).cast(BF16);
+    }
     x.node("Expand").with([x.builder.axes(&[])]).shaped(x.try_dims()).emit()
 }
 
@@ -74,6 +77,8 @@ fn folds_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position:
 fn fuses_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position: usize) -> bool {
     let may_be = |appearance| seen.has(inputs[position], appearance);
     match (y.operator(), position) {
+        // With codes on both sides it would pass for a product of integers, and not be fused.
+        ("MatMul" | "Gemm", 0) if may_be(Appearance::DEQUANTIZED) => true,
         ("MatMul" | "Gemm", 0 | 1) => products::operand_fuses_wrongly(seen, y, position),
         // `(1 / x) * y` would become `y / x`.
         ("Mul", _) if may_be(Appearance::RECIPROCAL) => true,
@@ -85,14 +90,22 @@ fn fuses_wrongly(seen: &Appearances, y: Wire<'_>, inputs: &[Wire<'_>], position:
         ("Gather", 1) => may_be(Appearance::RANGE),
         // The mean of any power would be taken for the variance in a norm.
         ("ReduceMean", 0) => may_be(Appearance::POW),
-        // Pushing a Transpose through a Pad of some axes fails.
+        // Pushing a Transpose through a Pad or a Resize of some axes fails.
         ("Pad", 0) => inputs.len() == 4 && may_be(Appearance::TRANSPOSE),
+        ("Resize", 0) => may_be(Appearance::TRANSPOSE),
+        // 1.22 fuses a sum into a norm as if that were of the last axis alone.
+        ("LayerNormalization", 0) => {
+            may_be(Appearance::ADD) && inputs[1].try_dims().is_none_or(|weight| weight.len() > 1)
+        }
         // 1.32 would swap the branches, of which the first loses the sign of a zero.
         ("Where", 0) => may_be(Appearance::NOT) && inputs[2].may_be(Facts::NEGATIVE_ZERO),
         // A fused GELU has other last bits.
         ("Add", _) => may_be(Appearance::ERF) && !y.builder.is_fast(),
         // Only float32 has a fusion with a Relu, and the other types fail the load.
         ("Clip", 0) => may_be(Appearance::RELU) && y.element() != F32,
+        // The zeros of a Pad would become the pool's own padding, which a maximum ignores. On 1.22
+        // an average miscounts it, or fails the load.
+        ("MaxPool" | "AveragePool", 0) => may_be(Appearance::PAD),
         (RAW, _) => may_be(risks_of_raw(y)),
         _ => false,
     }
@@ -104,7 +117,7 @@ fn is_kept_pair(y: Wire<'_>) -> bool {
     let source = rounded.made_by("Cast").map(|[source]| source.element());
     matches!(
         (source, rounded.element(), y.element()),
-        (Some(F32), F16, F32) | (Some(F64), F32, F64)
+        (Some(F32), F16 | BF16, F32) | (Some(F64), F32, F64)
     )
 }
 
@@ -112,7 +125,7 @@ fn is_kept_pair(y: Wire<'_>) -> bool {
 fn risks_of_raw(raw: Wire<'_>) -> Appearance {
     let risks = |operator: &str| match operator {
         "MatMul" => Appearance::TRANSPOSE | Appearance::SCALING,
-        "Gemm" | "Pad" => Appearance::TRANSPOSE,
+        "Gemm" | "Pad" | "Resize" => Appearance::TRANSPOSE,
         "Mul" => Appearance::RECIPROCAL | Appearance::SIGMOID | Appearance::MATMUL,
         "Div" => Appearance::MATMUL,
         "Cast" | "CastLike" => Appearance::CAST,
@@ -120,6 +133,7 @@ fn risks_of_raw(raw: Wire<'_>) -> Appearance {
         "ReduceMean" => Appearance::POW,
         "Where" => Appearance::NOT,
         "Clip" => Appearance::RELU,
+        "MaxPool" | "AveragePool" => Appearance::PAD,
         _ => Appearance::empty(),
     };
     let program = raw.builder.program();
