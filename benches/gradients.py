@@ -47,12 +47,29 @@ def saliency(lib, xp, x, *weights):
     return [lib.grad(score)(x)]
 
 
+def sensitivities(lib, xp, *market):
+    def price(market):
+        spot, spread, years = market
+        width = spread * xp.sqrt(years)
+        centre = xp.log(spot) / width
+        below = [1 / (1 + xp.exp(-1.702 * (centre + side * width))) for side in (0.5, -0.5)]
+        return xp.sum(spot * below[0] - below[1])
+
+    return lib.grad(price)(market)
+
+
+def step_by_hand(lib, xp, x, y, *w):
+    h = xp.tanh(x @ w[0] + w[1])
+    outer = (h @ w[2] + w[3] - y) * (2 / y.size)
+    inner = (outer @ w[2].T) * (1 - h * h)
+    slopes = x.T @ inner, xp.sum(inner, axis=0), h.T @ outer, xp.sum(outer, axis=0)
+    return [own - 0.1 * slope for own, slope in zip(w, slopes, strict=True)]
+
+
+BATCH = [floats(256, 64), floats(256, 10)]
+WEIGHTS = [floats(*shape, scale=0.1) for shape in [(64, 128), (128,), (128, 10), (10,)]]
 JOBS = {
-    "Training step, 256 × 64 → 128 → 10": (
-        training_step,
-        [floats(256, 64), floats(256, 10)]
-        + [floats(*shape, scale=0.1) for shape in [(64, 128), (128,), (128, 10), (10,)]],
-    ),
+    "Sensitivities of 100,000 prices": (sensitivities, list(np.exp(floats(3, 100_000, scale=0.2)))),
     "Forces on 256 particles": (forces, [floats(256, 3, scale=3)]),
     "Saliency of attention, 8 × 128 × 64": (
         saliency,
@@ -85,23 +102,35 @@ def chain(x):
     return x
 
 
+def compare(name, exports, job, data):
+    """Prints a row of a table."""
+    models = [each() for each in exports]
+    runs = [runner(model, data) for model in models]
+    for run in runs:
+        for found, wanted in zip(run(), job(jax, jnp, *data), strict=True):
+            np.testing.assert_allclose(found, wanted, atol=1e-4 * np.abs(wanted).max())
+    cells = (
+        (f"{count_nodes(model.graph)}" for model in models),
+        (f"{time * 1e3:.3g}" for time in best_times(exports, 5)),
+        (f"{time * 1e3:.2f}" for time in best_times(runs, 30, 10)),
+    )
+    print(f"| {name} |", *(" / ".join(cell) + " |" for cell in cells), flush=True)
+
+
 def main():
     logging.disable(logging.WARNING)
-    print("| Exact / fast / jax2onnx | Nodes | Export, ms | Run, ms |\n|---|---|---|---|")
+    header = "| {} | Nodes | Export, ms | Run, ms |\n|---|---|---|---|"
+    print(header.format("Exact / fast / jax2onnx"))
     for name, (job, data) in JOBS.items():
         exports = [partial(ours, job, data, math) for math in ("exact", "fast")]
-        exports.append(partial(peer, job, data))
-        models = [each() for each in exports]
-        runs = [runner(model, data) for model in models]
-        for run in runs:
-            for found, wanted in zip(run(), job(jax, jnp, *data), strict=True):
-                np.testing.assert_allclose(found, wanted, atol=1e-4 * np.abs(wanted).max())
-        cells = (
-            (f"{count_nodes(model.graph)}" for model in models),
-            (f"{time * 1e3:.3g}" for time in best_times(exports, 5)),
-            (f"{time * 1e3:.2f}" for time in best_times(runs, 20, 5)),
-        )
-        print(f"| {name} |", *(" / ".join(cell) + " |" for cell in cells), flush=True)
+        compare(name, [*exports, partial(peer, job, data)], job, data)
+
+    # The model that jax2onnx 0.17.1 makes of this step does not load.
+    print("\n" + header.format("Derived / by hand"))
+    for math in "exact", "fast":
+        data = BATCH + WEIGHTS
+        exports = [partial(ours, job, data, math) for job in (training_step, step_by_hand)]
+        compare(f"Training step, {math} math", exports, training_step, data)
 
     x = floats(8)
     calls = [partial(ox.jit(chain), ox.asarray(x)), partial(chain, x)]
