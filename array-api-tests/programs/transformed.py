@@ -94,6 +94,11 @@ class Transformed(Program):
         if not floats or not all(size < 1e3 for size in sizes):
             return None
 
+        # As in JAX, the infinite slope of a root at 0 gives NaN, even where nothing moves that 0.
+        roots = [self.values[name].value for name, code in self.steps.items() if "sqrt" in code]
+        if not all(root.all() for root in roots):
+            return None
+
         def loss(step: float) -> Any:
             moved = {name: x + step * np.cos(3 * x) for name, x in floats.items()}
             results = ways.answer(replace(plain, inputs=self.inputs | moved))
