@@ -274,7 +274,7 @@ def test_words_in_unicode(vectorizer):
         (SelectKBest(chi2, k=20), pre.MaxAbsScaler(), MultinomialNB()),
         (TruncatedSVD(3, random_state=0), LogisticRegression()),
     ],
-    ids=repr,
+    ids=lambda steps: type(steps[0]).__name__,
 )
 def test_nothing_is_as_wide_as_the_vocabulary(steps, monkeypatch):
     monkeypatch.delattr("onnxarray.sklearn._tables.Sparse.toarray")
