@@ -54,7 +54,9 @@ impl Outliner {
             node: [constants, nodes].concat(),
             ..Default::default()
         };
-        let stored = self.functions.entry(function.encode_to_vec()).or_insert_with(|| {
+        let mut bare = function.clone();
+        bare.node.iter_mut().for_each(drop_origins);
+        let stored = self.functions.entry(bare.encode_to_vec()).or_insert_with(|| {
             let numbered = (2..).map(|number| format!("{name}_{number}"));
             // Some readers of models go by an operator's name whatever its domain, and then crash.
             let plain = StandardOperator::find("", name).is_none().then(|| name.to_owned());
@@ -77,6 +79,12 @@ impl Outliner {
         }
         graph.initializer.retain(|tensor| used.contains(tensor.name()));
     }
+}
+
+/// Equal nodes may come from different functions of the library. The first call's origins stay.
+fn drop_origins(node: &mut NodeProto) {
+    node.doc_string = None;
+    subgraphs_mut(node).flat_map(|graph| &mut graph.node).for_each(drop_origins);
 }
 
 /// Renames the tensors of one body by their order, so that equal bodies get equal bytes.
