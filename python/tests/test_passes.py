@@ -25,16 +25,18 @@ def normal(*shape, seed=0, dtype=np.float32):
 def operators(function, size, *samples, **options):
     """Exports `function` with `size` for each axis of size 5, and checks it against NumPy."""
 
-    def export():
+    def export(**other):
         inputs = {
             f"x{i}": ox.argument(shape=tuple(size if n == 5 else n for n in x.shape), dtype=x.dtype)
             for i, x in enumerate(samples)
         }
-        return ox.build(inputs, {"y": function(ox, *inputs.values())}, **options)
+        return ox.build(inputs, {"y": function(ox, *inputs.values())}, **(options | other))
 
     model = export()
     assert model == export()
-    session = onnxruntime.InferenceSession(model.SerializeToString())
+    is_too_new = options.get("opset", 21) > 22 and onnxruntime.__version__.startswith("1.22")
+    loadable = export(opset=22) if is_too_new else model
+    session = onnxruntime.InferenceSession(loadable.SerializeToString())
     (actual,) = session.run(None, {f"x{i}": x for i, x in enumerate(samples)})
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
