@@ -35,6 +35,9 @@ demo:
 	cargo run --quiet --example mean_drop_outliers
 	cargo run --quiet --example iris
 
+# On the oldest runtime, `make test` leaves these tests to `make soak`.
+SLOW := second_derivatives or commute or test_sklearn.py or test_stand_ins.py or test_memory.py
+
 test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) cargo test $(WORKSPACE)
 	$(ON_OLDEST) cargo test $(WORKSPACE) --tests runtime::
@@ -42,14 +45,14 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) cargo test --no-default-features --test no_runtime --example formula
 	$(IN_VENV) $(MAKE) extension
 	$(IN_VENV) pytest --quiet --numprocesses 2 --dist loadfile python/tests
-	$(ON_OLDEST) pytest --quiet --numprocesses 2 --dist loadfile python/tests
-	$(IN_VENV) pytest --quiet tests/release
-	$(ON_OLDEST) pytest --quiet tests/release -k stored
+	$(ON_OLDEST) pytest --quiet --numprocesses 2 --dist loadfile python/tests -k "not ($(SLOW))"
+	$(NEWEST_PYTHON) -m pytest --quiet tests/release
+	$(OLDEST_PYTHON) -m pytest --quiet tests/release -k stored
 	$(IN_VENV) pytest --quiet examples/test_models.py examples/test_networks.py
 	$(NEWEST_PYTHON) array-api-tests/compare.py
 	$(OLDEST_PYTHON) array-api-tests/compare.py
-	$(NEWEST_PYTHON) array-api-tests/soak.py --count 6000
-	$(OLDEST_PYTHON) array-api-tests/soak.py --count 6000
+	$(NEWEST_PYTHON) array-api-tests/soak.py --count 3000
+	$(OLDEST_PYTHON) array-api-tests/soak.py --count 3000
 	$(NEWEST_PYTHON) array-api-tests/accuracy.py --samples 40000
 
 # Random whole programs, the first half on the newest runtime and the second on the oldest.
@@ -58,6 +61,7 @@ FIRST ?= 0
 HALF ?= 100000
 soak: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(IN_VENV) $(MAKE) extension PROFILE=release
+	$(ON_OLDEST) pytest --quiet --numprocesses 2 python/tests -k "$(SLOW)"
 	$(NEWEST_PYTHON) array-api-tests/soak.py --first $(FIRST) --count $(HALF) $(OPTIONS); \
 	newest=$$?; \
 	$(OLDEST_PYTHON) array-api-tests/soak.py --first $$(($(FIRST) + $(HALF))) --count $(HALF) $(OPTIONS) \
