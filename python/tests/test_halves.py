@@ -4,26 +4,15 @@ import json
 import pickle
 
 import numpy as np
-import onnx
 import onnxarray as ox
 import pytest
 from ml_dtypes import bfloat16, finfo
 from numpy.testing import assert_allclose, assert_array_equal
+from one_input import export, run
 
 X = np.array([[1.001, -3.14159, 257], [1e-40, 3e38, 0.1]]).astype(bfloat16)
 
 each_half = pytest.mark.parametrize("half", [np.float16, bfloat16])
-
-
-def export(function, data, **options):
-    x = ox.argument(shape=("N", *data.shape[1:]), dtype=data.dtype)
-    model = ox.build({"x": x}, {"y": function(x)}, **options)
-    onnx.checker.check_model(model, full_check=True)
-    return model
-
-
-def run(model, data):
-    return ox.Session(model).run({"x": data})["y"].unwrap_numpy()
 
 
 def test_it_converts_to_and_from_numpy():

@@ -6,6 +6,7 @@ import onnxarray as ox
 import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from one_input import export, run
 
 RANDOM = np.random.default_rng(0)
 # The last block is short, and the codes do not fill a whole number of bytes.
@@ -23,17 +24,6 @@ def rounded(w, bits, block=32):
         return np.round(rows / scale) * scale
 
     return np.concatenate([of_block(w[i : i + block]) for i in range(0, len(w), block)])
-
-
-def export(function, data, **options):
-    x = ox.argument(shape=("N", *data.shape[1:]), dtype=data.dtype)
-    model = ox.build({"x": x}, {"y": function(x)}, **options)
-    onnx.checker.check_model(model, full_check=True)
-    return model
-
-
-def run(model, data):
-    return ox.Session(model).run({"x": data})["y"].unwrap_numpy()
 
 
 def nodes(graph):

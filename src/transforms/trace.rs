@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::array::{Array, Arrays, arrays, flatten, refill, vars};
 use crate::error::Result;
-use crate::graph::{Body, Course, Function, Node, Op, OpenBody, Var, branch, call};
+use crate::graph::{Body, Course, Function, Node, Op, OpenBody, Tangents, Var, branch, call};
 use crate::shape::Dims;
 
 /// An array for each tensor of a group.
@@ -26,6 +26,12 @@ pub(super) fn template<S: Arrays>(group: &S) -> Result<S> {
 
 pub(super) fn wrapped(vars: &[Var]) -> Vec<Array> {
     vars.iter().cloned().map(Array::of_var).collect()
+}
+
+/// Deals `present` out to the positions that are marked.
+pub(super) fn spread(marks: impl IntoIterator<Item = bool>, present: &[Array]) -> Tangents<Array> {
+    let mut present = present.iter().cloned();
+    marks.into_iter().map(|is_marked| if is_marked { present.next() } else { None }).collect()
 }
 
 /// A closure as a function. Its parameters are the closure's, and then its captures.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::flow::Flow;
 use super::forward::apply;
 use super::lift::{Lift, steady};
-use super::trace::{Traced, record, replay, wrapped};
+use super::trace::{Traced, record, replay, spread, wrapped};
 use crate::array::{Array, Sizes};
 use crate::error::{Error, Result, ensure, error};
 use crate::graph::{Function, Id, Node, Op, Rule, Shared, Var};
@@ -188,9 +188,8 @@ fn mapped_rule(
     let mut found = Vec::new();
     let traced = Batch::trace(&rows, |row| {
         let (x, rest) = row.split_at(operands.len());
-        let (y, mut present) = (&rest[..results.len()], rest[results.len()..].iter().cloned());
-        let given: Vec<_> =
-            given.iter().map(|own| own.as_ref().and_then(|_| present.next())).collect();
+        let (y, present) = rest.split_at(results.len());
+        let given = spread(given.iter().map(Option::is_some), present);
         found = apply(rule, x, y, &given)?;
         Ok(found.iter().flatten().cloned().collect())
     })?;

@@ -9,7 +9,7 @@ use crate::functions::flip;
 use crate::graph::{Control, Course, Tangents};
 use crate::transforms::forward::total;
 use crate::transforms::lift::steady;
-use crate::transforms::trace::{branched, called, replay};
+use crate::transforms::trace::{branched, called, replay, spread};
 
 pub(super) fn has_history(control: &Control) -> bool {
     matches!(control.course, Course::Scan { is_resized: false, .. })
@@ -43,12 +43,6 @@ pub(super) fn pull(
              scan, or use jvp"
         )),
     }
-}
-
-/// Deals `present` out to the positions that are marked.
-fn spread(marks: impl IntoIterator<Item = bool>, present: &[Array]) -> Tangents<Array> {
-    let mut present = present.iter().cloned();
-    marks.into_iter().map(|is_marked| if is_marked { present.next() } else { None }).collect()
 }
 
 fn or_zeros(cotangent: Option<Array>, x: &Array) -> Result<Array> {
