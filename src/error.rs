@@ -1,6 +1,8 @@
 //! The library's one error type.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 
 /// The result of any fallible function of this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,8 +42,31 @@ pub enum ErrorKind {
 }
 
 /// A failure, with a message that names the function, its operands and the cause.
+///
+/// Where another library failed, its error is the [`source`](std::error::Error::source), for callers
+/// that look into it. The message is whole without it.
+///
+/// ```
+/// use std::error::Error;
+/// use std::io;
+///
+/// let error = onnxarray::proto::ModelProto::load("no/such/model.onnx").unwrap_err();
+/// let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+/// assert_eq!(cause.map(io::Error::kind), Some(io::ErrorKind::NotFound));
+/// ```
 #[derive(Clone)]
-pub struct Error(Box<(ErrorKind, String)>);
+pub struct Error(Box<Failure>);
+
+#[derive(Clone)]
+struct Failure {
+    kind: ErrorKind,
+    message: String,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+// A source is only ever read, so a panic cannot leave it half changed.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
 
 impl Error {
     /// Makes an error, for code that extends the library, such as a custom dtype.
@@ -54,7 +79,7 @@ impl Error {
     /// ```
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new((kind, message.into())))
+        Self(Box::new(Failure { kind, message: message.into(), source: None }))
     }
 
     /// The class of this error.
@@ -66,18 +91,24 @@ impl Error {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn kind(&self) -> ErrorKind {
-        self.0.0
+        self.0.kind
     }
 
     /// Puts what was being done, such as a call or a file's name, before the cause.
-    pub(crate) fn context(self, context: impl fmt::Display) -> Self {
-        Self::new(self.kind(), format!("{context}: {self}"))
+    pub(crate) fn context(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {self}");
+        self
+    }
+
+    pub(crate) fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.1)
+        f.write_str(&self.0.message)
     }
 }
 
@@ -88,7 +119,11 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
 
 /// Makes an [`Error`] of a kind from a format string.
 macro_rules! error {

@@ -65,9 +65,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use export::BuildOptions;
 pub use functions::*;
 pub use graph::{Label, Math, label};
-pub use half::{bf16, f16};
+pub use half::{self, bf16, f16};
 pub use inline::{InlinedModel, inline};
-pub use ndarray;
 pub use num_complex::{self, Complex};
 pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, prefer_runtime, runtime_info};
 pub use session::Session;
@@ -76,3 +75,4 @@ pub use transforms::{
     Pullback, custom_jvp, custom_vjp, function, grad, hessian, jacobian, jit, jvp, stop_gradient,
     value_and_grad, vjp, vmap, vmap_along,
 };
+pub use {bytes, indexmap, ndarray, prost};

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::console::Console;
 
 /// The script that `make demo` runs too.
-const INSTALLER: &str = include_str!("../../scripts/install_runtime.py");
+const INSTALLER: &str = include_str!("../install_runtime.py");
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 #[derive(Args)]

@@ -1,5 +1,8 @@
 """Raw operators and labels as Python sees them."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnxarray as ox
@@ -68,6 +71,28 @@ def any_output(name):
     is_matrix = name in ("Flatten", "Gemm", "TreeEnsemble") or name.endswith("Regressor")
     rank = 2 if is_matrix else 1 if name.endswith("Classifier") else 0
     return [((None,) * rank, ox.float32)]
+
+
+def test_the_table_of_attributes_is_that_of_onnx():
+    root = Path(__file__).parents[2]
+    listing = runpy.run_path(root / "scripts/list_attributes.py")["listing"]()
+    assert (root / "src/functions/embedding/attributes.txt").read_text("utf-8") == listing
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("LeakyRelu", {"attributes": {"alpah": 0.5}}, 'no attribute "alpah"; it has alpha$'),
+        ("Relu", {"attributes": {"alpha": 0.5}}, "it has none"),
+        ("LeakyRelu", {"attributes": {"alpha": 1}}, "has type FLOAT, not INT"),
+        ("ReduceSum", {"attributes": {"axes": [0]}}, "removed after opset 12"),
+        ("ReduceMax", {"attributes": {"axes": [0]}, "version": 18}, "removed after opset 17"),
+        ("Scaler", {"attributes": {"offsets": [1.0]}, "domain": "ai.onnx.ml"}, "offset, scale"),
+    ],
+)
+def test_a_wrong_attribute_is_an_error_at_the_call(name, options, message):
+    with pytest.raises(ValueError, match=message):
+        ox.Operator(name, **options)(ox.argument(shape=(2,), dtype=ox.float32))
 
 
 def test_every_standard_operator_is_known_from_its_first_version():

@@ -1,5 +1,6 @@
 //! Groups of arrays that control flow and transforms take as one.
 
+use std::borrow::Borrow;
 use std::hash::Hasher;
 
 use super::Array;
@@ -99,6 +100,11 @@ pub(crate) fn flatten(group: &impl Arrays) -> Vec<Array> {
 /// A group like `template` that holds the next of `arrays`.
 pub(crate) fn refill<S: Arrays>(template: &S, arrays: &mut impl Iterator<Item = Array>) -> S {
     template.map_arrays(&mut |_| arrays.next().expect("a group visits the same arrays every time"))
+}
+
+/// Handles of arrays that may be borrowed.
+pub(crate) fn owned(arrays: &[impl Borrow<Array>]) -> Vec<Array> {
+    arrays.iter().map(|array| array.borrow().clone()).collect()
 }
 
 /// The tensors of some arrays, in their order.

@@ -1,6 +1,8 @@
 //! Rust data into arrays and out of them.
 
-use ndarray::{ArrayBase, ArrayD, ArrayView, Data, Dimension};
+use std::borrow::Cow;
+
+use ndarray::{ArrayBase, ArrayD, ArrayView, Data, Dimension, IntoDimension};
 
 use super::call::Describe;
 use super::{Array, DType};
@@ -26,6 +28,11 @@ pub trait Element: Clone {
 
     /// The items of a value in row-major order. Fails if it is lazy or has another dtype.
     fn unpack(array: &Array) -> Result<Vec<Self>>;
+
+    /// The same items in the array's own memory, if it stores them in this form.
+    fn stored_in(_array: &Array) -> Option<&[Self]> {
+        None
+    }
 }
 
 macro_rules! elements {
@@ -36,6 +43,11 @@ macro_rules! elements {
             fn pack(items: Vec<Self>) -> Result<Array> { Ok(Array::constant(Tensor::vector(items))) }
 
             fn unpack(array: &Array) -> Result<Vec<Self>> { unpack(array) }
+
+            fn stored_in(array: &Array) -> Option<&[Self]> {
+                let tensor = array.primitive().ok()?.tensor()?;
+                (tensor.element() == Self::ELEMENT && !tensor.is_compact()).then(|| tensor.items())
+            }
         }
     )+};
 }
@@ -163,6 +175,41 @@ impl IntoArray for &Array {
 }
 
 impl Array {
+    /// Makes a value of items in row-major order, and keeps their memory.
+    ///
+    /// Fails if the shape has room for more or fewer.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = Array::from_shape_vec([2, 2], vec![1, 2, 3, 4])?;
+    /// assert_eq!(x.get(idx![1, 0])?.item::<i32>()?, 3);
+    /// assert_eq!(Array::from_shape_vec((2, 2), vec![1]).unwrap_err().kind(), ErrorKind::Shape);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn from_shape_vec<T: Element>(shape: impl IntoDimension, items: Vec<T>) -> Result<Self> {
+        let (shape, count) = (shape.into_dimension(), items.len());
+        let items = ndarray::Array::from_shape_vec(shape.clone(), items).map_err(|cause| {
+            let shape = Shape::of_extents(shape.slice());
+            error!(Shape, "from_shape_vec: {count} items do not make shape {shape}").caused_by(cause)
+        })?;
+        items.into_array()
+    }
+
+    /// Borrows a value's items in row-major order. Fails if it is lazy or does not hold `T`s.
+    ///
+    /// It copies only what is stored in another form: a fill or a broadcast, which keeps one item for
+    /// each repeated axis, and a dtype with fields.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = asarray([[1, 2], [3, 4]])?;
+    /// assert_eq!(x.as_slice::<i32>()?[1..], [2, 3, 4]);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn as_slice<T: Element>(&self) -> Result<Cow<'_, [T]>> {
+        T::stored_in(self).map_or_else(|| self.to_vec().map(Cow::Owned), |items| Ok(items.into()))
+    }
+
     /// Copies a value's items in row-major order. Fails if it is lazy or does not hold `T`s.
     ///
     /// ```

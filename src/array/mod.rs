@@ -25,7 +25,7 @@ mod sizes;
 use smallvec::{SmallVec, smallvec};
 
 pub use arrays::Arrays;
-pub(crate) use arrays::{arrays, flatten, refill, vars};
+pub(crate) use arrays::{arrays, flatten, owned, refill, vars};
 pub use build::{argument, argument_with_origin, build, build_with};
 pub(crate) use call::{call, call_as, recording};
 pub(crate) use composite::composite;

@@ -140,6 +140,23 @@ impl Operand {
     }
 }
 
+impl Array {
+    /// This array as an operand that takes the dtype of the array beside it, as a Rust number does.
+    /// It converts as by [`astype`](Self::astype), so an item that does not fit is no error.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = argument(shape!["N"], DType::FLOAT32)?;
+    /// assert_eq!((&x / x.dynamic_size()).dtype(), DType::FLOAT64);
+    /// assert_eq!((&x / x.dynamic_size().weak()).dtype(), DType::FLOAT32);
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    #[must_use]
+    pub fn weak(&self) -> Operand {
+        Operand::weak(self.clone())
+    }
+}
+
 impl super::call::Describe for Operand {
     fn describe(&self) -> String {
         match &self.0 {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Array, Kind, Operand, call};
 use crate::element::ElementType::{I64, U64};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::graph::{Binary, Op, Var};
 use crate::shape::{Dim, Dims, Shape};
 use crate::tensor::Tensor;
@@ -12,8 +12,15 @@ use crate::tensor::Tensor;
 /// The sizes of a new array: integers, integer arrays of rank 0, or one vector of them.
 ///
 /// Write `[2, 3]`, `5`, `()` for rank 0, `x.dynamic_shape()`, or [`sizes!`](crate::sizes!) for a mix.
-#[derive(Clone, Debug, Default)]
-pub struct Sizes(Vec<Operand>);
+/// `x.shape()` serves where all of its sizes are numbers.
+#[derive(Clone, Debug)]
+pub struct Sizes(Result<Vec<Operand>>);
+
+impl Default for Sizes {
+    fn default() -> Self {
+        Self(Ok(Vec::new()))
+    }
+}
 
 /// Makes [`Sizes`] from a mix of integers and arrays.
 ///
@@ -33,7 +40,7 @@ macro_rules! sizes {
 
 impl<T: Into<Operand>> From<T> for Sizes {
     fn from(size: T) -> Self {
-        Self(vec![size.into()])
+        vec![size].into()
     }
 }
 
@@ -45,7 +52,7 @@ impl From<()> for Sizes {
 
 impl<T: Into<Operand>> From<Vec<T>> for Sizes {
     fn from(sizes: Vec<T>) -> Self {
-        Self(sizes.into_iter().map(Into::into).collect())
+        Self(Ok(sizes.into_iter().map(Into::into).collect()))
     }
 }
 
@@ -61,11 +68,30 @@ impl<T: Into<Operand> + Clone> From<&[T]> for Sizes {
     }
 }
 
+impl From<&Shape> for Sizes {
+    fn from(shape: &Shape) -> Self {
+        let unknown = || {
+            error!(Lazy, "shape {shape} is not known while tracing; pass the array's dynamic_shape()")
+        };
+        shape.known().map_or_else(|| Self(Err(unknown())), Self::from)
+    }
+}
+
+impl From<Shape> for Sizes {
+    fn from(shape: Shape) -> Self {
+        Self::from(&shape)
+    }
+}
+
 impl Sizes {
+    fn operands(&self) -> Result<&[Operand]> {
+        self.0.as_deref().map_err(Clone::clone)
+    }
+
     /// An int64 vector of known length.
     pub(crate) fn to_vector(&self) -> Result<Array> {
         let known = self
-            .0
+            .operands()?
             .iter()
             .map(|size| i64::try_from(size.integer()?).ok())
             .collect::<Option<Vec<_>>>();
@@ -84,7 +110,7 @@ impl Sizes {
             }
             _ => size.to_size()?.with_unit_axes(&[0]),
         };
-        Array::join(&self.0.iter().map(piece).collect::<Result<Vec<_>>>()?, 0)
+        Array::join(&self.operands()?.iter().map(piece).collect::<Result<Vec<_>>>()?, 0)
     }
 
     /// Each size as an int64 scalar. Those that are known stay so beside others that are not.
@@ -98,7 +124,7 @@ impl Sizes {
             }
             _ => Ok(vec![size.to_size()?]),
         };
-        Ok(self.0.iter().map(scalars).collect::<Result<Vec<Vec<_>>>>()?.concat())
+        Ok(self.operands()?.iter().map(scalars).collect::<Result<Vec<Vec<_>>>>()?.concat())
     }
 }
 
@@ -116,7 +142,8 @@ impl Array {
         self.sizes(0..self.ndim())
     }
 
-    /// The number of items as an int64 scalar, which is lazy if it is unknown while tracing.
+    /// The number of items as an int64 scalar, which is lazy if it is unknown while tracing. Make it
+    /// [`weak`](Self::weak) to divide float32 by it and keep that dtype.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};

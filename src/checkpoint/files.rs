@@ -33,7 +33,7 @@ fn contents(path: &Path) -> io::Result<Bytes> {
 pub(super) fn single(path: &Path) -> Result<Checkpoint> {
     let file = contents(path).map_err(io_error)?;
     let (_, header) = SafeTensors::read_metadata(&file)
-        .map_err(|cause| error!(Model, "it is not a safetensors file: {cause}"))?;
+        .map_err(|cause| error!(Model, "it is not a safetensors file: {cause}").caused_by(cause))?;
     // Reading the header has checked that the tensors fill the end of the file.
     let data = file.slice(file.len() - header.data_len()..);
     let mut tensors = BTreeMap::new();
@@ -47,7 +47,7 @@ pub(super) fn single(path: &Path) -> Result<Checkpoint> {
 
 pub(super) fn sharded(path: &Path) -> Result<Checkpoint> {
     let index: Value = serde_json::from_slice(&fs::read(path).map_err(io_error)?)
-        .map_err(|cause| error!(Model, "it is not an index of shards: {cause}"))?;
+        .map_err(|cause| error!(Model, "it is not an index of shards: {cause}").caused_by(cause))?;
     let places = (index["weight_map"].as_object())
         .ok_or_else(|| error!(Model, "it is not an index of shards: it has no \"weight_map\""))?;
     let mut shards = BTreeMap::<_, Vec<_>>::new();

@@ -1,9 +1,10 @@
 //! Einstein summation as matrix products, which take every dtype that `matmul` does.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
 use super::equation::{Equation, Label};
-use crate::array::{Array, DType, Sizes, call, promote_all};
+use crate::array::{Array, DType, Sizes, call, owned, promote_all};
 use crate::error::{Result, ensure, error};
 use crate::functions::{Reduce, matmul, multiply, sum};
 use crate::shape::{Extents, Size};
@@ -19,11 +20,12 @@ const TYPICAL_SIZE: usize = 64;
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = asarray([[1, 2], [3, 4]])?;
-/// assert_eq!(extra::einsum("ii", &[x.clone()])?.item::<i32>()?, 5);
-/// assert_eq!(extra::einsum("ij,kj->ik", &[x.clone(), x])?.to_vec::<i32>()?, [5, 11, 11, 25]);
+/// assert_eq!(extra::einsum("ii", &[&x])?.item::<i32>()?, 5);
+/// assert_eq!(extra::einsum("ij,kj->ik", &[&x, &x])?.to_vec::<i32>()?, [5, 11, 11, 25]);
 /// # Ok::<(), ox::Error>(())
 /// ```
-pub fn einsum(equation: &str, operands: &[Array]) -> Result<Array> {
+pub fn einsum(equation: &str, operands: &[impl Borrow<Array>]) -> Result<Array> {
+    let operands = &owned(operands)[..];
     call("einsum", &[&operands], || {
         let ranks: Vec<_> = operands.iter().map(Array::ndim).collect();
         let Equation { operands: labels, result } = Equation::parse(equation, &ranks)?;

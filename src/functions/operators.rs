@@ -17,7 +17,8 @@ macro_rules! binary {
     ($($operator:ident::$method:ident, $assign:ident::$assign_method:ident => $function:ident;)+) => {$(
         binary!(@impl $operator::$method => $function:
             [T: Into<Operand>] Array, T; [T: Into<Operand>] &Array, T;
-            [] f64, Array; [] f64, &Array; [] i64, Array; [] i64, &Array;);
+            [] f64, Array; [] f64, &Array; [] i64, Array; [] i64, &Array;
+            [] Operand, Array; [] Operand, &Array;);
 
         impl<T: Into<Operand>> ops::$assign<T> for Array {
             #[track_caller]

@@ -118,7 +118,7 @@ fn read_span(path: &Path, start: u64, end: u64) -> Result<Bytes> {
             file.seek(SeekFrom::Start(start))?;
             file.take(end - start).read_to_end(&mut bytes)
         })
-        .map_err(|cause| error!(Io, "{path:?}: {cause}"))?;
+        .map_err(|cause| io_error(cause).context(format_args!("{path:?}")))?;
     ensure!(count as u64 == end - start, Io, "{path:?} shrank while it was read");
     Ok(bytes.into())
 }

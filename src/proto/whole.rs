@@ -21,7 +21,7 @@ pub(crate) fn check_message_length(length: u64) -> Result<()> {
 }
 
 pub(crate) fn io_error(cause: io::Error) -> Error {
-    error!(Io, "{cause}")
+    error!(Io, "{cause}").caused_by(cause)
 }
 
 /// The folder that holds a file.

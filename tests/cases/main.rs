@@ -11,6 +11,7 @@ mod nullable;
 mod paths;
 mod rewrites;
 mod schema;
+mod surface;
 mod table;
 mod text;
 mod time;

@@ -30,34 +30,52 @@ pub struct Indices(Vec<Index>);
 /// Makes [`Indices`] with Python's meaning.
 ///
 /// `a..b;step` is `a:b:step`, negative steps included, `...` is the ellipsis and `None` a new axis.
+/// Each bound is an integer or an array of rank 0, owned or borrowed.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// let x = asarray([[0, 1, 2, 3], [4, 5, 6, 7]])?;
 /// assert_eq!(x.get(idx![-1, 3..0;-2])?.to_vec::<i32>()?, [7, 5]);
 /// assert_eq!(x.get(idx![None, ..., 1..])?.shape(), &shape![1, 2, 3]);
+/// let n = asarray(2)?;
+/// assert_eq!(x.get(idx![0, &n..&n + 1])?.to_vec::<i32>()?, [2]);
 /// # Ok::<(), ox::Error>(())
 /// ```
 #[macro_export]
 macro_rules! idx {
-    (@[$($done:expr,)*]) => {{
+    // Rust's ranges have bounds of one type, so an entry's tokens are searched for the two bounds.
+    (@bounds $entry:expr, [$($start:tt)+] .. $stop:expr $(; $step:expr)? $(, $($rest:tt)*)?) => {
+        $crate::Operand::from($($start)+)..$crate::Operand::from($stop)
+    };
+    (@bounds $entry:expr, [$($start:tt)*] $(, $($rest:tt)*)?) => { $entry };
+    (@bounds $entry:expr, [$($start:tt)*] $next:tt $($rest:tt)*) => {
+        $crate::idx!(@bounds $entry, [$($start)* $next] $($rest)*)
+    };
+    // The entries that are left come twice: as tokens, and to be parsed.
+    (@[$($done:expr,)*] []) => {{
         #[allow(clippy::reversed_empty_ranges)]
         let entries: ::std::vec::Vec<$crate::Index> = ::std::vec![$($done),*];
         $crate::Indices::from(entries)
     }};
-    (@[$($done:expr,)*] ... $(, $($rest:tt)*)?) => {
-        $crate::idx!(@[$($done,)* $crate::Index::Ellipsis,] $($($rest)*)?)
+    (@[$($done:expr,)*] $tokens:tt ... $(, $($rest:tt)*)?) => {
+        $crate::idx!(@[$($done,)* $crate::Index::Ellipsis,] [$($($rest)*)?] $($($rest)*)?)
     };
-    (@[$($done:expr,)*] None $(, $($rest:tt)*)?) => {
-        $crate::idx!(@[$($done,)* $crate::Index::NewAxis,] $($($rest)*)?)
+    (@[$($done:expr,)*] $tokens:tt None $(, $($rest:tt)*)?) => {
+        $crate::idx!(@[$($done,)* $crate::Index::NewAxis,] [$($($rest)*)?] $($($rest)*)?)
     };
-    (@[$($done:expr,)*] $range:expr; $step:expr $(, $($rest:tt)*)?) => {
-        $crate::idx!(@[$($done,)* $crate::Index::stepped($range, $step),] $($($rest)*)?)
+    (@[$($done:expr,)*] [$($tokens:tt)*] $range:expr; $step:expr $(, $($rest:tt)*)?) => {
+        $crate::idx!(
+            @[$($done,)* $crate::Index::stepped($crate::idx!(@bounds $range, [] $($tokens)*), $step),]
+            [$($($rest)*)?] $($($rest)*)?
+        )
     };
-    (@[$($done:expr,)*] $entry:expr $(, $($rest:tt)*)?) => {
-        $crate::idx!(@[$($done,)* $crate::Index::from($entry),] $($($rest)*)?)
+    (@[$($done:expr,)*] [$($tokens:tt)*] $entry:expr $(, $($rest:tt)*)?) => {
+        $crate::idx!(
+            @[$($done,)* $crate::Index::from($crate::idx!(@bounds $entry, [] $($tokens)*)),]
+            [$($($rest)*)?] $($($rest)*)?
+        )
     };
-    ($($entries:tt)*) => { $crate::idx!(@[] $($entries)*) };
+    ($($entries:tt)*) => { $crate::idx!(@[] [$($entries)*] $($entries)*) };
 }
 
 /// A range whose bounds are those of a slice.

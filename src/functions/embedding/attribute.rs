@@ -52,6 +52,8 @@ items! {
     bool: Int i, Ints ints, i64::from;
     i32: Int i, Ints ints, i64::from;
     i64: Int i, Ints ints, i64::from;
+    isize: Int i, Ints ints, |item: isize| item as i64;
+    usize: Int i, Ints ints, |item: usize| i64::try_from(item).unwrap_or(i64::MAX);
     f32: Float f, Floats floats, f32::from;
     f64: Float f, Floats floats, |item: f64| item as f32;
     &str: String s, Strings strings, Vec::from;

@@ -7,6 +7,7 @@ mod loops;
 mod operator;
 #[cfg(all(test, feature = "runtime"))]
 mod reuse_tests;
+mod signature;
 
 pub use attribute::Attribute;
 pub use branch::cond;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Attribute;
+use super::signature::check_attributes;
 use crate::array::{Array, DType};
 use crate::element::ElementType::{BF16, F32};
 use crate::error::{Result, ensure, error};
@@ -123,8 +124,8 @@ impl Operator {
     /// A cast to a type that NumPy lacks, such as bfloat16, gives its results widened exactly.
     ///
     /// On values it is computed at once, unless it is random. Fails if a standard domain has no such
-    /// operator, a dtype has fields, or no output is stated where the library has no rule. On values
-    /// it also fails if the runtime does, or if a result is not as stated.
+    /// operator or attribute, a dtype has fields, or no output is stated where the library has no rule.
+    /// On values it also fails if the runtime does, or if a result is not as stated.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -142,6 +143,7 @@ impl Operator {
         let vars = inputs.iter().flatten().map(|input| input.primitive().cloned());
         let vars = vars.collect::<Result<Vec<_>>>().map_err(here)?;
         let node = self.node(&inputs).map_err(here)?;
+        check_attributes(&node, self.version).map_err(here)?;
         let graph = GraphProto {
             input: node.input.iter().filter(|name| !name.is_empty()).map(port).collect(),
             output: node.output.iter().enumerate().map(|own| self.declared(own)).collect(),

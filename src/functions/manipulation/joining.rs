@@ -1,6 +1,8 @@
 //! Joining arrays, and parting them.
 
-use crate::array::{Array, Operand, call, promote_all};
+use std::borrow::Borrow;
+
+use crate::array::{Array, Operand, call, owned, promote_all};
 use crate::error::{Result, ensure, error};
 use crate::functions::Axes;
 use crate::shape::resolve_axis;
@@ -12,15 +14,15 @@ fn promoted(arrays: &[Array]) -> Result<Vec<Array>> {
 
 /// Joins arrays along an axis, in their common dtype; `..` flattens them first.
 ///
-/// Fails if there are none, or if they differ on another axis.
+/// They may be borrowed, as in `&[&x, &y]`. Fails if there are none, or if they differ on another axis.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
 /// assert_eq!(concat(&[asarray([1, 2])?, asarray([3])?], 0)?.to_vec::<i32>()?, [1, 2, 3]);
 /// # Ok::<(), ox::Error>(())
 /// ```
-pub fn concat(arrays: &[Array], axis: impl Into<Axes>) -> Result<Array> {
-    let axis = axis.into();
+pub fn concat(arrays: &[impl Borrow<Array>], axis: impl Into<Axes>) -> Result<Array> {
+    let (arrays, axis) = (&owned(arrays)[..], axis.into());
     call("concat", &[&arrays], || {
         let (parts, axes): (Vec<_>, Vec<_>) =
             promoted(arrays)?.iter().map(|array| axis.one_of(array)).collect::<Result<_>>()?;
@@ -32,10 +34,12 @@ pub fn concat(arrays: &[Array], axis: impl Into<Axes>) -> Result<Array> {
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
-/// assert_eq!(stack(&[asarray([1, 2])?, asarray([3, 4])?], 1)?.to_vec::<i32>()?, [1, 3, 2, 4]);
+/// let (x, y) = (asarray([1, 2])?, asarray([3, 4])?);
+/// assert_eq!(stack(&[&x, &y], 1)?.to_vec::<i32>()?, [1, 3, 2, 4]);
 /// # Ok::<(), ox::Error>(())
 /// ```
-pub fn stack(arrays: &[Array], axis: isize) -> Result<Array> {
+pub fn stack(arrays: &[impl Borrow<Array>], axis: isize) -> Result<Array> {
+    let arrays = &owned(arrays)[..];
     call("stack", &[&arrays], || {
         let parts = promoted(arrays)?;
         let first = parts[0].shape();
