@@ -27,7 +27,7 @@ WORKSPACE := --workspace --features safetensors
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: conformance demo extension test soak estimators lint bench networks runtimes browser release-check
+.PHONY: conformance demo extension test soak estimators lint wasm bench networks runtimes browser release-check
 
 demo:
 	cargo build --examples
@@ -94,6 +94,10 @@ lint: $(VENV)/installed
 	$(IN_VENV) ruff check
 	$(IN_VENV) ruff format --check
 	$(IN_VENV) mypy --strict $(TYPED)
+
+# The library without a runtime, for WebAssembly. It needs `rustup target add wasm32-unknown-unknown`.
+wasm:
+	cargo build --lib --no-default-features --target wasm32-unknown-unknown --target-dir target/wasm
 
 bench: $(VENV)/extra-installed networks
 	$(IN_VENV) $(MAKE) extension PROFILE=release

@@ -34,8 +34,9 @@ depend_on() {
     gives_the_mean "$way" cargo run --quiet --manifest-path user/Cargo.toml --profile "$profile"
 }
 
-cargo package --quiet --no-verify --manifest-path "$source/Cargo.toml" --package onnxarray --target-dir packaged
-mkdir crate && tar -xzmf packaged/package/onnxarray-*.crate -C crate --strip-components 1
+cargo package --quiet --manifest-path "$source/Cargo.toml" --workspace
+echo "ok: each crate builds from its package"
+mkdir crate && tar -xzmf "$CARGO_TARGET_DIR"/package/onnxarray-[0-9]*.crate -C crate --strip-components 1
 depend_on "the packaged crate" --path crate
 depend_on "the crate from git" --git "file://$source"
 

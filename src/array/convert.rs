@@ -190,7 +190,8 @@ impl Array {
         let (shape, count) = (shape.into_dimension(), items.len());
         let items = ndarray::Array::from_shape_vec(shape.clone(), items).map_err(|cause| {
             let shape = Shape::of_extents(shape.slice());
-            error!(Shape, "from_shape_vec: {count} items do not make shape {shape}").caused_by(cause)
+            error!(Shape, "from_shape_vec: {count} items do not make shape {shape}")
+                .caused_by(cause)
         })?;
         items.into_array()
     }

@@ -71,7 +71,10 @@ impl<T: Into<Operand> + Clone> From<&[T]> for Sizes {
 impl From<&Shape> for Sizes {
     fn from(shape: &Shape) -> Self {
         let unknown = || {
-            error!(Lazy, "shape {shape} is not known while tracing; pass the array's dynamic_shape()")
+            error!(
+                Lazy,
+                "shape {shape} is not known while tracing; pass the array's dynamic_shape()"
+            )
         };
         shape.known().map_or_else(|| Self(Err(unknown())), Self::from)
     }

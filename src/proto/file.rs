@@ -55,7 +55,8 @@ impl ModelProto {
         if !buffer.has_remaining() {
             return Err(refuse("it is empty"));
         }
-        let model = Self::decode(buffer).map_err(|cause| refuse(&explain(&cause)).caused_by(cause))?;
+        let model =
+            Self::decode(buffer).map_err(|cause| refuse(&explain(&cause)).caused_by(cause))?;
         match model.missing_part() {
             Some(part) => Err(refuse(&format!("it has no {part}"))),
             None => Ok(model),

@@ -107,7 +107,8 @@ fn read<M: Stored>(bytes: &Bytes, exactly: bool) -> Result<(String, Value)> {
     if bytes.is_empty() {
         return Err(refuse("it is empty"));
     }
-    let mut message = M::decode(bytes.clone()).map_err(|cause| refuse(&explain(&cause)).caused_by(cause))?;
+    let mut message =
+        M::decode(bytes.clone()).map_err(|cause| refuse(&explain(&cause)).caused_by(cause))?;
     ensure!(!exactly || message.encoded_len() == bytes.len(), Model, "it has foreign fields");
     let name = message.take_name().unwrap_or_default();
     Ok((name, message.into_value().map_err(|cause| refuse(&cause.to_string()))?))

@@ -21,7 +21,7 @@ fn error_on_a_tone(length: usize, dtype: DType, is_symbolic: bool) -> Result<f64
 
 #[test]
 fn transforms_are_accurate_on_any_length() -> Result<()> {
-    for length in [1, 2, 3, 64, 1000, 10_007] {
+    for length in [1, 2, 3, 47, 64, 106, 400, 1000, 2209, 10_007, 44_100] {
         for (dtype, bound) in [(DType::COMPLEX64, 1e-6), (DType::COMPLEX128, 2e-15)] {
             for is_symbolic in [false, true] {
                 let error = error_on_a_tone(length, dtype.clone(), is_symbolic)?;

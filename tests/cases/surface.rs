@@ -11,7 +11,9 @@ fn joins_take_owned_and_borrowed_arrays() -> Result<()> {
     let owned: Box<[Array]> = [x.clone(), y.clone()].into();
     let borrowed: Vec<&Array> = owned.iter().collect();
     let join: fn(&[Array], isize) -> Result<Array> = stack;
-    for joined in [concat(&[&x, &y], 0)?, concat(&owned, 0)?, stack(&borrowed, 0)?, join(&owned, 0)?] {
+    for joined in
+        [concat(&[&x, &y], 0)?, concat(&owned, 0)?, stack(&borrowed, 0)?, join(&owned, 0)?]
+    {
         assert_eq!(joined.to_vec::<i32>()?, [1, 2, 3, 4]);
     }
     Ok(())

@@ -1,7 +1,9 @@
 //! The discrete Fourier transform of any length.
 //!
-//! The kernel is accurate on powers of two alone. At length 100,000 its relative error is
+//! The kernel is accurate and fast on powers of two alone. At length 100,000 its relative error is
 //! 1e-2 in float32 and 2e-11 in float64, and length 0 kills 1.22.
+
+mod products;
 
 use std::f64::consts::{LN_2, PI};
 
@@ -24,6 +26,9 @@ fn transform(x: Wire<'_>, axis: usize) -> Wire<'_> {
     let length = x.sizes(axis..axis + 1);
     match dims[axis].known() {
         Some(known) if known.is_power_of_two() => kernel(x, axis, length, false),
+        Some(known) if let Some(factors) = products::factors(known) => {
+            products::transform(x, axis, &factors)
+        }
         Some(_) if x.element() == F32 => kernel(x.cast(F64), axis, length, false),
         Some(known) => {
             let padded = x.builder.numbers([(2 * known - 1).next_power_of_two() as i64]);
