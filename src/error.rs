@@ -39,6 +39,10 @@ pub enum ErrorKind {
     RuntimeUnavailable,
     /// ONNX Runtime refused a model or failed while running it.
     Runtime,
+    /// A run was cancelled.
+    Cancelled,
+    /// A run exceeded its time limit.
+    TimedOut,
 }
 
 /// A failure, with a message that names the function, its operands and the cause.

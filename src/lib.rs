@@ -68,8 +68,11 @@ pub use graph::{Label, Math, label};
 pub use half::{self, bf16, f16};
 pub use inline::{InlinedModel, inline};
 pub use num_complex::{self, Complex};
-pub use runtime::{RuntimeInfo, SessionOptions, load_runtime, prefer_runtime, runtime_info};
-pub use session::Session;
+pub use runtime::{
+    Cancellation, Optimization, RuntimeInfo, SessionOptions, load_runtime, prefer_runtime,
+    runtime_info, stop_on_interrupt,
+};
+pub use session::{ArrayInfo, Input, Outputs, RunOptions, Session};
 pub use shape::{Dim, Shape};
 pub use transforms::{
     Pullback, custom_jvp, custom_vjp, function, grad, hessian, jacobian, jit, jvp, stop_gradient,

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use onnxarray::ErrorKind;
 use pyo3::exceptions::{
-    PyIndexError, PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyTypeError,
+    PyIndexError, PyInterruptedError, PyTimeoutError, PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyTypeError,
     PyValueError,
 };
 
@@ -37,18 +37,23 @@ pub(crate) fn carry(py: Python<'_>, exception: PyErr) -> ox::Error {
 
 #[cold]
 pub(crate) fn exception(error: ox::Error) -> PyErr {
+    if let Some(raised) = crate::interrupt::take_raised() {
+        return raised;
+    }
     let message = error.to_string();
     if let Some((_, carried)) = CARRIED.take().filter(|(cause, _)| message.ends_with(cause)) {
         return carried;
     }
     match error.kind() {
         ErrorKind::Axis => AxisError::new_err(message),
+        ErrorKind::Cancelled => PyInterruptedError::new_err(message),
         ErrorKind::DType => PyTypeError::new_err(message),
         ErrorKind::Index => PyIndexError::new_err(message),
         ErrorKind::Io => PyOSError::new_err(message),
         ErrorKind::Memory => PyMemoryError::new_err(message),
         ErrorKind::Overflow => PyOverflowError::new_err(message),
         ErrorKind::Runtime | ErrorKind::RuntimeUnavailable => PyRuntimeError::new_err(message),
+        ErrorKind::TimedOut => PyTimeoutError::new_err(message),
         _ => PyValueError::new_err(message),
     }
 }

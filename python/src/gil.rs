@@ -1,5 +1,6 @@
 //! Calling the library, with the GIL released when there is work enough to repay that.
 
+use crate::interrupt;
 use crate::prelude::*;
 
 /// Work on fewer items is over sooner than another thread could take the GIL and give it back.
@@ -43,9 +44,11 @@ pub(crate) fn run<T: Send>(
     if is_long { detached(function) } else { function().or_raise() }
 }
 
-/// Calls a function with the GIL released.
+/// Calls a function with the GIL released. Ctrl-C stops the runs that it makes.
 pub(crate) fn detached<T: Send>(function: impl Send + FnOnce() -> ox::Result<T>) -> PyResult<T> {
-    Python::attach(|py| py.detach(function)).or_raise()
+    let result = Python::attach(|py| interrupt::listen(py).map(|()| py.detach(function)))?;
+    // A tool may have made a report of the failed run.
+    interrupt::take_raised().map_or_else(|| result.or_raise(), Err)
 }
 
 /// Like [`detached`], for arrays. A function that calls back into Python may take any time.

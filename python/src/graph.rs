@@ -1,4 +1,4 @@
-//! Arguments, builds and sessions. Models cross as bytes; `onnxarray/_build.py` wraps all of it.
+//! Arguments and builds. Models cross as bytes; `onnxarray/_build.py` wraps all of it.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -150,42 +150,6 @@ impl Model {
     }
 }
 
-#[pyclass(frozen)]
-struct Session {
-    session: ox::Session,
-    #[pyo3(get)]
-    tensors: InputTensors,
-}
-
-#[pymethods]
-impl Session {
-    #[new]
-    fn new(
-        model: Model,
-        optimize: bool,
-        threads: usize,
-        providers: Vec<String>,
-        dtypes: Vec<DType>,
-    ) -> PyResult<Self> {
-        let options =
-            ox::SessionOptions::default().optimize(optimize).threads(threads).providers(providers);
-        let session = detached(|| ox::Session::with_options(&model.0, &options))?;
-        Ok(Self {
-            session: session.with_dtypes(dtypes.into_iter().map(|dtype| dtype.0)),
-            tensors: model.input_tensors(),
-        })
-    }
-
-    fn run(&self, inputs: Named) -> PyResult<Named> {
-        let outputs = detached(|| self.session.run(borrowed(&inputs)))?;
-        Ok(outputs.into_iter().map(|(name, array)| (name, Array(array))).collect())
-    }
-
-    fn __repr__(&self) -> String {
-        format!("{:?}", self.session)
-    }
-}
-
 #[pyfunction]
 fn explain(outputs: Vec<Array>) -> String {
     ox::explain(&Array::all(&outputs))
@@ -201,4 +165,4 @@ fn runtime_info() -> PyResult<(PathBuf, String, Tuple<String>)> {
     detached(ox::runtime_info).map(|info| (info.path, info.version, Tuple(info.providers)))
 }
 
-exports!(argument, build, explain, prefer_runtime, runtime_info; Session);
+exports!(argument, build, explain, prefer_runtime, runtime_info);

@@ -37,6 +37,7 @@ mod fft;
 mod gil;
 mod graph;
 mod index;
+mod interrupt;
 mod linalg;
 mod linear_algebra;
 mod manipulation;
@@ -48,6 +49,7 @@ mod operators;
 mod parameters;
 mod random;
 mod searching;
+mod session;
 mod sizes;
 mod special;
 mod statistics;
@@ -97,6 +99,7 @@ fn _native(package: &Bound<'_, PyModule>) -> PyResult<()> {
         nn,
         random,
         searching,
+        session,
         sizes,
         special,
         statistics,

@@ -7,6 +7,7 @@ use onnxarray::model::{self, Given, ImageOptions, NamedValue, Runner, Tolerance,
 
 use crate::model::{Checked, Report, report};
 use crate::prelude::*;
+use crate::session::Options;
 
 /// A value for Python: its name, the kind of its message, and that message.
 type Encoded = (String, &'static str, Vec<u8>);
@@ -65,23 +66,6 @@ impl From<Inputs> for model::Inputs {
         (inputs.dims, inputs.shapes) = (random.dims, random.shapes);
         inputs.ranges = random.ranges.into_iter().map(|(name, ends)| (name, range(ends))).collect();
         inputs
-    }
-}
-
-/// The attributes of `onnxarray.model.Options`.
-#[derive(FromPyObject)]
-struct Options {
-    optimize: bool,
-    threads: usize,
-    providers: Vec<String>,
-}
-
-impl From<Options> for ox::SessionOptions {
-    fn from(options: Options) -> Self {
-        Self::default()
-            .optimize(options.optimize)
-            .threads(options.threads)
-            .providers(options.providers)
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) use inputs::Strictness;
 pub(crate) struct Interface {
     pub(crate) inputs: IndexMap<String, PartialType>,
     /// The names of the output tensors.
-    outputs: Vec<String>,
+    pub(crate) outputs: Vec<String>,
     pub(crate) output_arrays: Vec<OutputArray>,
     /// Whether this library wrote the model. Its graph then relies on the sizes that it declares.
     pub(crate) is_own: bool,
@@ -34,7 +34,7 @@ pub(crate) struct Interface {
 pub(crate) struct OutputArray {
     pub(crate) name: String,
     /// `None` for a tensor that stands for itself.
-    dtype: Option<DType>,
+    pub(crate) dtype: Option<DType>,
     pub(crate) tensors: Vec<usize>,
 }
 
@@ -104,15 +104,21 @@ impl Interface {
         arrays
     }
 
+    /// For each input tensor, the name of its array, and the array's dtype if the schema gives it.
+    pub(crate) fn input_arrays(&self) -> Vec<(&str, Option<&DType>)> {
+        let mut arrays: Vec<_> = self.inputs.keys().map(|name| (name.as_str(), None)).collect();
+        for (name, schema) in self.schema.inputs.iter().rev() {
+            let Some(dtype) = self.known(schema) else { continue };
+            for position in tensor_names(name, dtype).filter_map(|own| self.inputs.get_index_of(&own)) {
+                arrays[position] = (name, Some(dtype));
+            }
+        }
+        arrays
+    }
+
     /// The names of the input arrays, in the model's order.
     pub(crate) fn input_names(&self) -> Vec<&str> {
-        let array_of = |tensor: &String| {
-            self.schema.inputs.iter().find_map(|(name, schema)| {
-                tensor_names(name, self.known(schema)?).any(|own| own == *tensor).then_some(name)
-            })
-        };
-        let mut names: Vec<_> =
-            self.inputs.keys().map(|tensor| array_of(tensor).unwrap_or(tensor).as_str()).collect();
+        let mut names: Vec<_> = self.input_arrays().into_iter().map(|(name, _)| name).collect();
         names.dedup();
         names
     }
@@ -121,7 +127,11 @@ impl Interface {
 impl OutputArray {
     /// Makes the array from its part of all output tensors.
     pub(crate) fn assemble(&self, tensors: &[Array]) -> Result<Array> {
-        let mut parts = self.tensors.iter().map(|&at| tensors[at].clone());
+        self.assemble_from(self.tensors.iter().map(|&at| tensors[at].clone()))
+    }
+
+    /// Makes the array from its own tensors.
+    pub(crate) fn assemble_from(&self, mut parts: impl Iterator<Item = Array>) -> Result<Array> {
         let array = match &self.dtype {
             Some(dtype) => assemble(dtype, &mut parts),
             None => Ok(parts.next().expect("an output has a tensor")),

@@ -1,10 +1,10 @@
 //! The backend of a build without the `runtime` feature, in which every call fails.
 
 use std::convert::Infallible;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{RuntimeInfo, SessionOptions};
+use super::{Feed, Limits, List, RuntimeInfo, SessionOptions};
 use crate::error::{Result, error};
 use crate::proto::value::Value;
 use crate::proto::{ModelProto, TypeProto, ValueInfoProto};
@@ -14,7 +14,11 @@ use crate::tensor::Tensor;
 pub(crate) struct LoadedModel(Infallible);
 
 impl LoadedModel {
-    pub(crate) fn run(&self, _inputs: &[(&str, &Tensor)]) -> Result<Vec<Tensor>> {
+    pub(crate) fn run(&self, _: &[(&str, &Feed)], _: &[usize], _: &Limits) -> Result<List<Tensor>> {
+        match self.0 {}
+    }
+
+    pub(crate) fn end_profiling(&self) -> Result<PathBuf> {
         match self.0 {}
     }
 
@@ -51,6 +55,8 @@ pub(crate) fn run_cached(
 pub(super) fn load(_path: &Path) -> Result<()> {
     unavailable()
 }
+
+pub(super) fn listen(_ask: fn() -> Result<()>) {}
 
 pub(super) fn info() -> Result<RuntimeInfo> {
     unavailable()

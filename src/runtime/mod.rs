@@ -6,6 +6,8 @@
 #[cfg_attr(feature = "runtime", path = "dynamic/mod.rs")]
 #[cfg_attr(not(feature = "runtime"), path = "absent.rs")]
 mod backend;
+mod feed;
+mod limits;
 mod options;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +18,13 @@ use crate::error::Result;
 #[cfg(all(test, feature = "runtime"))]
 pub(crate) use backend::SESSIONS_MADE;
 pub(crate) use backend::{LoadedModel, run_cached};
-pub use options::SessionOptions;
+pub(crate) use feed::Feed;
+pub use limits::Cancellation;
+pub(crate) use limits::Limits;
+pub use options::{Optimization, SessionOptions};
+
+/// An entry for each input or output. A typical run keeps these lists off the heap.
+pub(crate) type List<T> = smallvec::SmallVec<[T; 4]>;
 
 /// What [`runtime_info`] knows about the ONNX Runtime in use.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,4 +83,13 @@ static PREFERRED: OnceLock<PathBuf> = OnceLock::new();
 /// ```
 pub fn runtime_info() -> Result<RuntimeInfo> {
     backend::info()
+}
+
+/// For the binding of an interpreter: lets Ctrl-C stop the runs of the calling thread, on Unix.
+///
+/// After the signal `ask` is called on that thread. Its error ends the run, and otherwise the run
+/// starts anew. Call this again whenever the program may have replaced its handler of the signal.
+#[doc(hidden)]
+pub fn stop_on_interrupt(ask: fn() -> Result<()>) {
+    backend::listen(ask);
 }

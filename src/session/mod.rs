@@ -1,20 +1,30 @@
 //! Running any model on named arrays.
 
+mod info;
+mod input;
+mod options;
 mod origins;
+mod outputs;
 
 use std::collections::HashSet;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
 use self::origins::Origins;
 use crate::array::{Array, DType};
-use crate::error::{Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::graph::PartialType;
 use crate::interface::{Interface, Strictness};
 use crate::proto::ModelProto;
 use crate::proto::whole::folder_of;
-use crate::runtime::{LoadedModel, SessionOptions};
+use crate::runtime::{Feed, List, LoadedModel, SessionOptions};
+
+pub use self::info::ArrayInfo;
+pub use self::input::Input;
+pub use self::options::RunOptions;
+pub use self::outputs::Outputs;
 
 /// A model that is loaded into ONNX Runtime. Threads may share it, and run it at the same time.
 ///
@@ -26,6 +36,8 @@ pub struct Session {
     origins: Origins,
     /// The positions of the input tensors that have no default.
     required: Vec<usize>,
+    output_types: Vec<PartialType>,
+    metadata: IndexMap<String, String>,
 }
 
 impl Session {
@@ -76,9 +88,12 @@ impl Session {
         } else {
             Origins::default()
         };
-        let model = LoadedModel::from_proto(model, folder, options);
+        let loaded = LoadedModel::from_proto(model, folder, options);
+        let entries = model.metadata_props.iter();
         Ok(Self {
-            model: model.map_err(|failure| origins.explain(failure))?,
+            model: loaded.map_err(|failure| origins.explain(failure))?,
+            output_types: graph.output.iter().map(|info| interface.declared(info)).collect(),
+            metadata: entries.map(|entry| (entry.key().into(), entry.value().into())).collect(),
             interface,
             origins,
             required,
@@ -115,9 +130,21 @@ impl Session {
     /// # Ok::<(), ox::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, &SessionOptions::default())
+    }
+
+    /// Like [`load`](Self::load), with options.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let options = SessionOptions::default().threads(1);
+    /// let session = Session::load_with("tests/models/dense.onnx", &options)?;
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn load_with(path: impl AsRef<Path>, options: &SessionOptions) -> Result<Self> {
         // The runtime reads external data itself, so that large weights are in memory once.
         let model = ModelProto::load_without_external_data(&path)?;
-        Self::prepare(&model, Some(folder_of(path.as_ref())), &SessionOptions::default())
+        Self::prepare(&model, Some(folder_of(path.as_ref())), options)
     }
 
     /// Runs the model on values, and returns all of its outputs in its order.
@@ -140,31 +167,71 @@ impl Session {
         &self,
         inputs: impl IntoIterator<Item = (Name, &'a Array)>,
     ) -> Result<IndexMap<String, Array>> {
-        let interface = &self.interface;
-        let placed = interface.place(inputs)?;
+        self.run_with(inputs, &RunOptions::default())?.arrays()
+    }
+
+    /// Like [`run`](Self::run), on any [`Input`] and with options. Slices and `ndarray` views go in
+    /// without a copy, and the [`Outputs`] can be read without one.
+    ///
+    /// It also fails if a chosen output is unknown, with [`ErrorKind::TimedOut`], and with
+    /// [`ErrorKind::Cancelled`].
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = argument(shape!["N", 2], DType::FLOAT32)?;
+    /// let session = Session::new(&build([("x", &x)], [("sums", &x.sum(1)?)])?)?;
+    ///
+    /// let batch = ndarray::array![[1_f32, 2.0], [3.0, 4.0]];
+    /// let outputs = session.run_with([("x", batch.view())], &RunOptions::default())?;
+    /// assert_eq!(outputs.view::<f32>("sums")?.as_slice(), Some(&[3.0, 7.0][..]));
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn run_with<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Input<'a>>)>,
+        options: &RunOptions,
+    ) -> Result<Outputs<'_>> {
+        let mut placed: List<_> = self.interface.inputs.iter().map(|_| None).collect();
+        for (name, input) in inputs {
+            input.into().place(&self.interface, &mut placed, name.as_ref())?;
+        }
+        self.run_placed(&placed, options)
+    }
+
+    fn run_placed(&self, placed: &[Option<Feed>], options: &RunOptions) -> Result<Outputs<'_>> {
+        let (interface, limits) = (&self.interface, options.limits());
         if let Some(&missing) = self.required.iter().find(|&&position| placed[position].is_none()) {
             return Err(error!(Value, "input {:?} is missing", interface.inputs.keys()[missing]));
         }
-        interface.check(
-            &placed,
-            if interface.is_own { Strictness::All } else { Strictness::AsRuntime },
-        )?;
-        let mut feeds = Vec::with_capacity(placed.len());
-        for (name, var) in interface.inputs.keys().zip(&placed) {
-            let Some(var) = var else { continue };
-            let mut tensors = (Array::of_var(var.clone()).tensors())
-                .map_err(|error| error.context(format_args!("input {name:?}")))?;
-            feeds.push((name.as_str(), tensors.remove(0)));
-        }
-        let feeds: Vec<_> = feeds.iter().map(|(name, tensor)| (*name, tensor)).collect();
-        let explained = |failure| match interface.check(&placed, Strictness::All) {
-            Ok(_) => self.origins.explain(failure),
-            Err(misfit) => error!(Shape, "{misfit}, and the run failed: {failure}"),
+        let strictness = if interface.is_own { Strictness::All } else { Strictness::AsRuntime };
+        interface.check(placed, strictness)?;
+        let feeds: List<_> = (interface.inputs.keys().zip(placed))
+            .filter_map(|(name, feed)| Some((name.as_str(), feed.as_ref()?)))
+            .collect();
+        let arrays = options.choose(&interface.output_arrays)?;
+        let positions: List<_> = arrays.iter().flat_map(|array| &array.tensors).copied().collect();
+        let explained = |failure: Error| match (failure.kind(), interface.check(placed, Strictness::All)) {
+            (ErrorKind::Cancelled | ErrorKind::TimedOut, _) => failure,
+            (_, Ok(_)) => self.origins.explain(failure),
+            (_, Err(misfit)) => error!(Shape, "{misfit}, and the run failed: {failure}"),
         };
-        let tensors: Vec<_> =
-            self.model.run(&feeds).map_err(explained)?.into_iter().map(Array::constant).collect();
-        let arrays = interface.output_arrays.iter();
-        arrays.map(|array| Ok((array.name.clone(), array.assemble(&tensors)?))).collect()
+        let tensors = self.model.run(&feeds, &positions, &limits).map_err(explained)?;
+        Ok(Outputs { interface, arrays, tensors })
+    }
+
+    /// Ends the profile that [`SessionOptions::profile`] began, and returns the path of its file,
+    /// which is in Chrome's trace format. Fails if the session is not profiling.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// let options = SessionOptions::default().profile(folder.path().join("dense"));
+    /// let session = Session::load_with("tests/models/dense.onnx", &options)?;
+    /// assert!(session.end_profiling()?.is_file());
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn end_profiling(&self) -> Result<PathBuf> {
+        self.model.end_profiling()
     }
 }
 

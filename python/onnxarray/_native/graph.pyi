@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import SupportsBytes, final
+from typing import SupportsBytes
 
-from .._types import DTypeLike, Model
+from .._types import DTypeLike
 from .array import Array
 
 def argument(shape: Sequence[int | str | None], dtype: DTypeLike, origin: str) -> Array: ...
@@ -20,17 +20,3 @@ def build(
 def explain(outputs: Sequence[Array]) -> str: ...
 def prefer_runtime(path: Path) -> None: ...
 def runtime_info() -> tuple[Path, str, tuple[str, ...]]: ...
-
-@final
-class Session:
-    def __new__(
-        cls,
-        model: Model,
-        optimize: bool,
-        threads: int,
-        providers: Sequence[str],
-        dtypes: Sequence[DTypeLike],
-    ) -> Session: ...
-    @property
-    def tensors(self) -> dict[str, int]: ...
-    def run(self, inputs: list[tuple[str, Array]]) -> list[tuple[str, Array]]: ...

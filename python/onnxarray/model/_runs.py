@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from .._native import model_runs as native
+from .._options import Options as Options
 from ._report import Model, Path, Report
 from ._values import decode, encode
 
@@ -29,15 +30,6 @@ class Random:
     shapes: dict[str, Sequence[int]] = field(default_factory=dict)
     range: tuple[float, float] = (-10, 10)
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """How ONNX Runtime runs a model, as for `onnxarray.Session`."""
-
-    optimize: bool = True
-    threads: int = 0
-    providers: Sequence[str] = ()
 
 
 _RANDOM, _OPTIONS = Random(), Options()

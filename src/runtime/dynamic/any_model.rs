@@ -1,6 +1,6 @@
 //! Sessions for models from any exporter: of any size, and with values that no array can hold.
 
-use std::ffi::{CString, c_char};
+use std::ffi::c_char;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -8,11 +8,11 @@ use bytes::Bytes;
 use ort::sys::{OrtSessionOptions, OrtValue};
 use prost::Message;
 
-use super::api::{Api, Owned, call, get};
+use super::api::{Api, Owned, c_string, call, get};
 use super::model::LoadedModel;
 use super::settings::Memory;
 use super::{messages, process};
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, Result, error};
 use crate::proto::attribute_proto::AttributeType;
 use crate::proto::type_proto::Value as Type;
 use crate::proto::value::Value;
@@ -22,7 +22,7 @@ use crate::proto::{
     AttributeProto, GraphProto, ModelProto, NodeProto, OperatorSetIdProto, TypeProto,
     ValueInfoProto, external,
 };
-use crate::runtime::SessionOptions;
+use crate::runtime::{Limits, SessionOptions};
 
 const FOLDER_SETTING: &std::ffi::CStr = c"session.model_external_initializers_file_folder_path";
 
@@ -103,8 +103,9 @@ impl LoadedModel {
         }
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
         let pointers: Vec<_> = values.iter().map(|value| value.pointer().cast_const()).collect();
+        let (all, limits) = (Vec::from_iter(0..self.outputs.len()), Limits::default());
         // SAFETY: both lists are equally long, and their owners outlive the runs.
-        let run = || self.guarded(|| unsafe { self.run_raw(&names, &pointers) });
+        let run = || self.guarded(|| unsafe { self.run_raw(&names, &pointers, &all, &limits) });
         let outputs = run()?.into_iter().zip(&self.outputs).map(|(value, name)| {
             self.guarded(|| messages::read(self.runtime, &value))
                 .map_err(about("output", &name.to_string_lossy()))
@@ -157,12 +158,7 @@ fn empty_sequence(declared: Option<&TypeProto>) -> Result<Owned<OrtValue>> {
     };
     let maker = LoadedModel::from_proto(&model, None, &SessionOptions::default())?;
     // SAFETY: both lists are empty. The result does not depend on its session.
-    Ok(maker.guarded(|| unsafe { maker.run_raw(&[], &[]) })?.remove(0))
-}
-
-fn c_string(text: &str) -> Result<CString> {
-    ensure!(!text.contains('\0'), Value, "{text:?} holds NUL");
-    Ok(CString::new(text).unwrap_or_default())
+    Ok(maker.guarded(|| unsafe { maker.run_raw(&[], &[], &[0], &Limits::default()) })?.remove(0))
 }
 
 /// Makes each large initializer of the main graph refer to a file that exists only in memory.

@@ -1,11 +1,12 @@
 //! The conventions of the C API: statuses, results through a last pointer, and owned objects.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
+use std::path::Path;
 
-use ort::sys::{OrtApi, OrtStatusPtr};
+use ort::sys::{OrtApi, OrtStatusPtr, os_char};
 
 use super::process;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, ensure, error};
 
 /// The runtime's table of functions. The library is never unloaded.
 pub(super) type Api = &'static OrtApi;
@@ -56,6 +57,20 @@ fn failure(message: &str) -> Error {
 pub(super) unsafe fn text(pointer: *const c_char) -> String {
     // SAFETY: the caller's promise.
     unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
+}
+
+pub(super) fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| error!(Value, "{text:?} holds NUL"))
+}
+
+/// A path in the system's characters, ended by NUL.
+pub(super) fn c_path(path: &Path) -> Result<Vec<os_char>> {
+    #[cfg(windows)]
+    let units = std::os::windows::ffi::OsStrExt::encode_wide(path.as_os_str());
+    #[cfg(not(windows))]
+    let units = path.as_os_str().as_encoded_bytes().iter().map(|&byte| byte as os_char);
+    ensure!(units.clone().all(|unit| unit != 0), Value, "{path:?} holds NUL");
+    Ok(units.chain([0]).collect())
 }
 
 /// An object of the runtime that is released on drop.

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::{env, mem, ptr, slice, thread};
+use std::{ptr, slice, thread};
 
 use libloading::Library;
 use ort::sys::{
@@ -14,17 +14,18 @@ use ort::sys::{
 };
 
 use super::api::{Api, Owned, call, get, text};
-use super::process;
+use super::{process, telemetry};
 use crate::error::{Result, ensure, error};
 use crate::runtime::RuntimeInfo;
 
 /// A started runtime. Nothing in it is ever released: tensors and other threads may outlive `main`.
 pub(super) struct Runtime {
+    pub(super) library: &'static Library,
     pub(super) api: Api,
     pub(super) environment: *mut OrtEnv,
     pub(super) allocator: *mut OrtAllocator,
     pub(super) host_memory: *mut OrtMemoryInfo,
-    /// All runs share these, so that an exit can stop them.
+    /// The runs that nothing watches share these, so that an exit can stop them.
     pub(super) run_options: *mut OrtRunOptions,
     pub(super) info: RuntimeInfo,
 }
@@ -42,7 +43,7 @@ impl Runtime {
         if path.is_absolute() {
             check_whole(path).map_err(|cause| error!(RuntimeUnavailable, "{cause}"))?;
         }
-        disable_telemetry();
+        telemetry::disable();
         // SAFETY: loading runs the library's initializers, which the user trusts by installing it.
         let library = unsafe { Library::new(path) }
             .map_err(|cause| error!(RuntimeUnavailable, "{}", cause.source().unwrap_or(&cause)))?;
@@ -63,14 +64,14 @@ impl Runtime {
         let api = unsafe { (base.GetApi)(ORT_API_VERSION).as_ref() }.ok_or_else(|| {
             error!(RuntimeUnavailable, "version {version} lacks API {ORT_API_VERSION}")
         })?;
-        mem::forget(library);
+        let library = Box::leak(Box::new(library));
 
         let path = file_of(base).unwrap_or_else(|| path.to_owned());
         let path = path.canonicalize().unwrap_or(path);
-        Self::start(api, RuntimeInfo { path, version, providers: providers(api)? })
+        Self::start(library, api, RuntimeInfo { path, version, providers: providers(api)? })
     }
 
-    fn start(api: Api, info: RuntimeInfo) -> Result<Self> {
+    fn start(library: &'static Library, api: Api, info: RuntimeInfo) -> Result<Self> {
         // Left to itself, the runtime ignores a container's limits and pins its threads to cores.
         let threads = thread::available_parallelism().map_or(1, |count| count.get() as c_int);
         process::watch_forks();
@@ -95,7 +96,7 @@ impl Runtime {
             ))?;
             let run_options = get!(api.CreateRunOptions())?;
             process::watch_exit();
-            Ok(Self { api, environment, allocator, host_memory, run_options, info })
+            Ok(Self { library, api, environment, allocator, host_memory, run_options, info })
         }
     }
 }
@@ -109,18 +110,6 @@ extern "system" fn discard_log(
     _location: *const c_char,
     _message: *const c_char,
 ) {
-}
-
-/// Microsoft's builds send a first event before the API can turn telemetry off. Only this variable
-/// comes early enough.
-fn disable_telemetry() {
-    const VARIABLE: &str = "ORT_DISABLE_TELEMETRY";
-    if env::var_os(VARIABLE).is_none_or(|value| value != "1") {
-        // SAFETY: `std::env` locks out other Rust code. C code that reads the environment on another
-        // thread at this moment could race; docs/runtime.md tells such programs to set the variable
-        // themselves, and then nothing is written.
-        unsafe { env::set_var(VARIABLE, "1") }
-    }
 }
 
 fn providers(api: Api) -> Result<Vec<String>> {
@@ -171,7 +160,7 @@ fn file_of(base: &OrtApiBase) -> Option<PathBuf> {
     use std::os::unix::ffi::OsStrExt;
     // SAFETY: `Dl_info` is plain data, and on success its name is a C string of the loader's.
     unsafe {
-        let mut found: libc::Dl_info = mem::zeroed();
+        let mut found: libc::Dl_info = std::mem::zeroed();
         (libc::dladdr(ptr::from_ref(base).cast(), &mut found) != 0)
             .then(|| OsStr::from_bytes(CStr::from_ptr(found.dli_fname).to_bytes()).into())
     }

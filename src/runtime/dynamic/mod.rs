@@ -6,12 +6,16 @@
 mod any_model;
 mod api;
 mod cache;
+mod interrupt;
 mod library;
 mod messages;
 mod model;
 mod process;
+mod providers;
 mod search;
 mod settings;
+mod stop;
+mod telemetry;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -26,6 +30,7 @@ use library::Runtime;
 #[cfg(test)]
 pub(crate) use cache::SESSIONS_MADE;
 pub(crate) use cache::run_cached;
+pub(super) use interrupt::listen;
 pub(crate) use model::LoadedModel;
 
 static RUNTIME: OnceLock<Runtime> = OnceLock::new();

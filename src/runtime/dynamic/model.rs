@@ -2,23 +2,23 @@
 
 use std::ffi::{CStr, CString, c_char};
 use std::mem::ManuallyDrop;
+use std::path::PathBuf;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ort::sys::{OrtAllocator, OrtSession, OrtSessionOptions, OrtStatusPtr, OrtValue};
 use smallvec::{SmallVec, smallvec};
 
-use super::api::{Api, Owned, call, check, get};
+use super::api::{Api, Owned, call, check, get, text};
 use super::library::Runtime;
 use super::settings::{self, Memory};
+use super::stop::stoppable;
 use super::values::{self, Input};
-use super::{process, runtime};
-use crate::error::{Error, Result, ensure};
-use crate::runtime::SessionOptions;
+use super::{process, providers, runtime};
+use crate::error::{Result, ensure};
+use crate::runtime::{Feed, Limits, List, SessionOptions};
 use crate::tensor::Tensor;
-
-/// An entry for each input or output. A typical run keeps these lists off the heap.
-type List<T> = SmallVec<[T; 8]>;
 
 /// A last change to the settings of a session.
 type Configure<'a> = &'a dyn Fn(Api, &Owned<OrtSessionOptions>) -> Result<()>;
@@ -29,13 +29,15 @@ pub(crate) struct LoadedModel {
     pub(super) session: ManuallyDrop<Owned<OrtSession>>,
     inputs: Vec<CString>,
     pub(super) outputs: Vec<CString>,
+    /// Held for each run, if a provider forbids two at once or if a profile may be ended.
+    turn: Option<Mutex<()>>,
     generation: u32,
     has_run: AtomicBool,
 }
 
 // SAFETY: a session belongs to no thread.
 unsafe impl Send for LoadedModel {}
-// SAFETY: a shared session is only given to `Run`, which is thread-safe.
+// SAFETY: `Run` is thread-safe, and `turn` keeps apart the calls that are not.
 unsafe impl Sync for LoadedModel {}
 
 impl LoadedModel {
@@ -58,7 +60,7 @@ impl LoadedModel {
         })
     }
 
-    fn create(
+    pub(super) fn create(
         runtime: &'static Runtime,
         bytes: &[u8],
         options: &SessionOptions,
@@ -90,41 +92,48 @@ impl LoadedModel {
         let outputs =
             names(runtime, &session, api.SessionGetOutputCount, api.SessionGetOutputName)?;
         let session = ManuallyDrop::new(session);
+        let takes_turns =
+            options.profile.is_some() || providers::forbid_concurrent_runs(&options.providers);
         Ok(Self {
             runtime,
             session,
             inputs,
             outputs,
+            turn: takes_turns.then(Mutex::default),
             generation: process::generation(),
             has_run: false.into(),
         })
     }
 
-    /// Computes all outputs, in the model's order.
-    pub(crate) fn run(&self, inputs: &[(&str, &Tensor)]) -> Result<Vec<Tensor>> {
+    /// Computes the outputs at some positions.
+    pub(crate) fn run(
+        &self,
+        inputs: &[(&str, &Feed)],
+        outputs: &[usize],
+        limits: &Limits,
+    ) -> Result<List<Tensor>> {
         let mut text = SmallVec::<[u8; 128]>::new();
         for (name, _) in inputs {
             ensure!(!name.contains('\0'), Value, "the input name {name:?} holds NUL");
             text.extend_from_slice(name.as_bytes());
             text.push(0);
         }
-        let names = text.split_inclusive(|&byte| byte == 0);
-        let names = names.map(|name| CStr::from_bytes_until_nul(name).unwrap_or_default());
-        self.execute(names.zip(inputs.iter().map(|&(_, tensor)| tensor)))
+        let names = text.split_inclusive(|&byte| byte == 0).map(|name| name.as_ptr().cast());
+        let values = inputs.iter().map(|(_, feed)| Input::new(self.runtime, feed));
+        // SAFETY: each name ends with its only NUL.
+        self.guarded(|| unsafe { self.compute(names.zip(values), outputs, limits) })
     }
 
-    /// Like [`run`](Self::run), with the inputs in the model's order.
+    /// Computes all outputs, from inputs in the model's order.
     pub(crate) fn run_in_order(&self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
         let (needed, given) = (self.inputs.len(), inputs.len());
         ensure!(needed == given, Value, "the model takes {needed} inputs, but got {given}");
-        self.execute(self.inputs.iter().map(CString::as_c_str).zip(inputs))
-    }
-
-    fn execute<'a>(
-        &self,
-        feeds: impl Iterator<Item = (&'a CStr, &'a Tensor)>,
-    ) -> Result<Vec<Tensor>> {
-        self.guarded(|| self.compute(feeds))
+        let names = self.inputs.iter().map(|name| name.as_ptr());
+        let values = inputs.iter().map(|tensor| Input::of_tensor(self.runtime, tensor));
+        let all: List<_> = (0..self.outputs.len()).collect();
+        // SAFETY: the names are C strings.
+        self.guarded(|| unsafe { self.compute(names.zip(values), &all, &Limits::default()) })
+            .map(List::into_vec)
     }
 
     /// Does work that runs the model.
@@ -139,53 +148,80 @@ impl LoadedModel {
         })
     }
 
-    fn compute<'a>(
+    /// # Safety
+    /// The names are live C strings.
+    unsafe fn compute<'a>(
         &self,
-        feeds: impl Iterator<Item = (&'a CStr, &'a Tensor)>,
-    ) -> Result<Vec<Tensor>> {
-        let api = self.runtime.api;
+        feeds: impl Iterator<Item = (*const c_char, Result<Input<'a>>)>,
+        outputs: &[usize],
+        limits: &Limits,
+    ) -> Result<List<Tensor>> {
         let (mut input_names, mut inputs) = (List::new(), List::new());
-        for (name, tensor) in feeds {
-            input_names.push(name.as_ptr());
-            inputs.push(Input::new(self.runtime, tensor)?);
+        for (name, input) in feeds {
+            input_names.push(name);
+            inputs.push(input?);
         }
         let input_values: List<_> = inputs.iter().map(Input::pointer).collect();
         // SAFETY: there is a name for each value, and both outlive the call.
-        let outputs = unsafe { self.run_raw(&input_names, &input_values)? };
-        let mut tensors = Vec::with_capacity(outputs.len());
-        for (value, name) in outputs.into_iter().zip(&self.outputs) {
-            let in_context =
-                |error: Error| error.context(format_args!("output {:?}", name.to_string_lossy()));
-            tensors.push(values::output(api, value, &inputs).map_err(in_context)?);
-        }
-        Ok(tensors)
+        let values = unsafe { self.run_raw(&input_names, &input_values, outputs, limits)? };
+        let take_over = |(value, &position): (_, &usize)| {
+            values::output(self.runtime.api, value, &inputs).map_err(|error| {
+                error.context(format_args!("output {:?}", self.outputs[position].to_string_lossy()))
+            })
+        };
+        values.into_iter().zip(outputs).map(take_over).collect()
     }
 
     /// # Safety
-    /// The lists are equally long, and hold live C strings and values.
+    /// The lists of inputs are equally long, and hold live C strings and values.
     pub(super) unsafe fn run_raw(
         &self,
         input_names: &[*const c_char],
         input_values: &[*const OrtValue],
+        outputs: &[usize],
+        limits: &Limits,
     ) -> Result<List<Owned<OrtValue>>> {
         let api = self.runtime.api;
-        let output_names: List<_> = self.outputs.iter().map(|name| name.as_ptr()).collect();
-        let mut outputs: List<_> = smallvec![ptr::null_mut(); output_names.len()];
-        // SAFETY: the caller's promise. On success each output is a new value that the caller owns.
-        unsafe {
-            call!(api.Run(
-                self.session.pointer(),
-                self.runtime.run_options,
-                input_names.as_ptr(),
-                input_values.as_ptr(),
-                input_values.len(),
-                output_names.as_ptr(),
-                output_names.len(),
-                outputs.as_mut_ptr(),
-            ))?;
-            Ok(outputs.iter().map(|&value| Owned::new(value, api.ReleaseValue)).collect())
-        }
+        let output_names: List<_> = outputs.iter().map(|&at| self.outputs[at].as_ptr()).collect();
+        stoppable(self.runtime, limits, |options| {
+            let _turn = self.turn.as_ref().map(take);
+            let mut outputs: List<_> = smallvec![ptr::null_mut(); output_names.len()];
+            // SAFETY: the caller's promise. On success each output is a new value that we own.
+            unsafe {
+                call!(api.Run(
+                    self.session.pointer(),
+                    options,
+                    input_names.as_ptr(),
+                    input_values.as_ptr(),
+                    input_values.len(),
+                    output_names.as_ptr(),
+                    output_names.len(),
+                    outputs.as_mut_ptr(),
+                ))?;
+                Ok(outputs.iter().map(|&value| Owned::new(value, api.ReleaseValue)).collect())
+            }
+        })
     }
+
+    /// Writes the profile, and returns its path.
+    pub(crate) fn end_profiling(&self) -> Result<PathBuf> {
+        let (api, allocator) = (self.runtime.api, self.runtime.allocator);
+        let path = process::guarded(|| {
+            let Some(_turn) = self.turn.as_ref().map(take) else { return Ok(String::new()) };
+            // SAFETY: no run is under way, and the path is a C string from the given allocator.
+            unsafe {
+                let pointer = get!(api.SessionEndProfiling(self.session.pointer(), allocator))?;
+                let path = text(pointer);
+                call!(api.AllocatorFree(allocator, pointer.cast())).map(|()| path)
+            }
+        })?;
+        ensure!(!path.is_empty(), Value, "the session is not profiling; load it with `profile`");
+        Ok(path.into())
+    }
+}
+
+fn take(turn: &Mutex<()>) -> MutexGuard<'_, ()> {
+    turn.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Drop for LoadedModel {

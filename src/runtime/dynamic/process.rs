@@ -28,6 +28,10 @@ pub(super) fn generation() -> u32 {
     GENERATION.load(Relaxed)
 }
 
+pub(super) fn is_exiting() -> bool {
+    EXITING.load(SeqCst)
+}
+
 pub(super) fn watch_forks() {
     #[cfg(unix)]
     {
@@ -55,13 +59,13 @@ pub(super) fn unless_exiting<T>(work: impl FnOnce() -> T) -> Option<T> {
     }
     THREADS_INSIDE.fetch_add(1, SeqCst);
     let _leave = Leave;
-    (!EXITING.load(SeqCst)).then(work)
+    (!is_exiting()).then(work)
 }
 
 /// Like [`unless_exiting`], for work whose caller expects a result.
 pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     match unless_exiting(work) {
-        Some(result) if result.is_ok() || !EXITING.load(SeqCst) => result,
+        Some(result) if result.is_ok() || !is_exiting() => result,
         _ => {
             // The process should end before the caller sees an error that it might panic on. The
             // wait is finite, in case an exit handler joins this thread.

@@ -1,17 +1,15 @@
 //! [`SessionOptions`] in the runtime's terms.
 
-use std::ffi::{CString, c_int};
-use std::ptr;
+use std::ffi::c_int;
+use std::path::{self, Path, PathBuf};
 
 use ort::sys::{GraphOptimizationLevel, OrtSessionOptions};
 
-use super::api::{Api, Owned, call, get};
+use super::api::{Owned, c_path, call, get};
 use super::library::Runtime;
-use super::process;
+use super::{process, providers};
 use crate::error::{Result, ensure, error};
-use crate::runtime::SessionOptions;
-
-const CPU: &str = "CPUExecutionProvider";
+use crate::runtime::{Optimization, SessionOptions};
 
 /// More threads are surely a mistake, and could use up all that the system allows.
 const MAX_THREADS: usize = 1024;
@@ -29,25 +27,19 @@ pub(super) fn translate(
     options: &SessionOptions,
     memory: Memory,
 ) -> Result<Owned<OrtSessionOptions>> {
-    let (api, available, threads) = (runtime.api, &runtime.info.providers, options.threads);
+    let (api, threads) = (runtime.api, options.threads);
     ensure!(threads <= MAX_THREADS, Value, "{threads} threads exceed the limit of {MAX_THREADS}");
-    for name in &options.providers {
-        ensure!(
-            available.contains(name),
-            Runtime,
-            "the execution provider {name:?} is not available: {:?} has {}",
-            runtime.info.path,
-            available.join(", ")
-        );
-    }
-    // SAFETY: each call gets the live options.
+    let level = match options.optimization {
+        Optimization::Off => GraphOptimizationLevel::ORT_DISABLE_ALL,
+        Optimization::Basic => GraphOptimizationLevel::ORT_ENABLE_BASIC,
+        Optimization::Extended => GraphOptimizationLevel::ORT_ENABLE_EXTENDED,
+        Optimization::All => GraphOptimizationLevel::ORT_ENABLE_ALL,
+    };
+    // SAFETY: each call gets the live options, and copies the paths.
     unsafe {
         let owned = Owned::new(get!(api.CreateSessionOptions())?, api.ReleaseSessionOptions);
         let settings = owned.pointer();
-        if !options.optimize {
-            let level = GraphOptimizationLevel::ORT_DISABLE_ALL;
-            call!(api.SetSessionGraphOptimizationLevel(settings, level))?;
-        }
+        call!(api.SetSessionGraphOptimizationLevel(settings, level))?;
         if threads == 0 && process::generation() == 0 {
             call!(api.DisablePerSessionThreads(settings))?;
         } else {
@@ -55,37 +47,33 @@ pub(super) fn translate(
         }
         if memory == Memory::Freed {
             call!(api.DisableCpuMemArena(settings))?;
+        }
+        // DirectML's manual asks for no memory pattern either.
+        if memory == Memory::Freed || providers::forbid_concurrent_runs(&options.providers) {
             call!(api.DisableMemPattern(settings))?;
         }
-        // The CPU is always the last provider, and leaves nothing to those named after it.
-        for name in options.providers.iter().take_while(|&name| name != CPU) {
-            append_provider(api, &owned, name)
-                .map_err(|error| error.context(format_args!("cannot start {name}")))?;
+        if let Some(prefix) = &options.profile {
+            call!(api.EnableProfiling(settings, c_path(&profile_prefix(prefix)?)?.as_ptr()))?;
         }
+        for library in &options.custom_ops {
+            // The system's loader would not look for a bare name in the working directory.
+            let path = c_path(&library.canonicalize().unwrap_or_else(|_| library.clone()))?;
+            call!(api.RegisterCustomOpsLibrary_V2(settings, path.as_ptr())).map_err(|error| {
+                error.context(format_args!("cannot load the custom operators in {library:?}"))
+            })?;
+        }
+        providers::append_all(runtime, &owned, &options.providers)?;
         Ok(owned)
     }
 }
 
-fn append_provider(api: Api, settings: &Owned<OrtSessionOptions>, name: &str) -> Result<()> {
-    let settings = settings.pointer();
-    // SAFETY: each call gets live objects, and copies what it keeps of them.
-    unsafe {
-        match name {
-            "CUDAExecutionProvider" => {
-                let cuda = get!(api.CreateCUDAProviderOptions())?;
-                let cuda = Owned::new(cuda, api.ReleaseCUDAProviderOptions);
-                call!(api.SessionOptionsAppendExecutionProvider_CUDA_V2(settings, cuda.pointer()))
-            }
-            "TensorrtExecutionProvider" => {
-                let rt = get!(api.CreateTensorRTProviderOptions())?;
-                let rt = Owned::new(rt, api.ReleaseTensorRTProviderOptions);
-                call!(api.SessionOptionsAppendExecutionProvider_TensorRT_V2(settings, rt.pointer()))
-            }
-            _ => {
-                let name = CString::new(name).map_err(|cause| error!(Value, "{cause}"))?;
-                let (name, none) = (name.as_ptr(), ptr::null());
-                call!(api.SessionOptionsAppendExecutionProvider(settings, name, none, none, 0))
-            }
-        }
-    }
+/// The prefix as an absolute path. The runtime says nothing if it cannot create the file.
+fn profile_prefix(prefix: &Path) -> Result<PathBuf> {
+    let writable = || {
+        let absolute = path::absolute(prefix)?;
+        let mut file = absolute.clone().into_os_string();
+        file.push("_");
+        tempfile::tempfile_in(Path::new(&file).parent().unwrap_or(&absolute)).map(|_| absolute)
+    };
+    writable().map_err(|cause| error!(Io, "cannot write a profile to {prefix:?}: {cause}"))
 }

@@ -1,5 +1,7 @@
 //! Tensors into and out of the runtime. Numbers are shared, and only text is copied.
 
+use std::marker::PhantomData;
+use std::ops::Range;
 use std::{ptr, slice};
 
 use ort::sys::{ONNXTensorElementDataType, OrtTensorTypeAndShapeInfo, OrtValue};
@@ -10,50 +12,79 @@ use super::library::Runtime;
 use crate::element::{ElementType, Primitive, with_type};
 use crate::error::{Result, ensure, error};
 use crate::proto::tensor_proto::DataType;
+use crate::runtime::Feed;
 use crate::shape::Extents;
 use crate::tensor::{Tensor, allocate};
 
 type Dims = SmallVec<[i64; 6]>;
 
-/// A tensor that is lent to the runtime, which never writes to an input.
-pub(super) struct Input {
+/// Items that are lent to the runtime, which never writes to an input.
+pub(super) struct Input<'a> {
     value: Owned<OrtValue>,
-    tensor: Tensor,
+    memory: Range<*const u8>,
+    /// What keeps the memory alive, unless that is borrowed.
+    owner: Option<Tensor>,
+    borrow: PhantomData<&'a [u8]>,
 }
 
-impl Input {
-    pub(super) fn new(runtime: &Runtime, tensor: &Tensor) -> Result<Self> {
+impl<'a> Input<'a> {
+    pub(super) fn new(runtime: &Runtime, feed: &Feed<'a>) -> Result<Self> {
+        match feed {
+            Feed::Tensor(tensor) => Self::of_tensor(runtime, tensor),
+            Feed::Lent { element, shape, memory } => Self::of_memory(runtime, *element, shape, memory),
+        }
+    }
+
+    pub(super) fn of_tensor(runtime: &Runtime, tensor: &Tensor) -> Result<Self> {
         let (api, tensor) = (runtime.api, tensor.dense()?);
-        let dims: Dims = tensor.shape().iter().map(|&size| size as i64).collect();
-        let (dims, rank, element) = (dims.as_ptr(), dims.len(), c_element(tensor.element()));
-        // SAFETY: a dense tensor stores the items of its shape, and `self` keeps them alive.
+        let (element, shape) = (tensor.element(), tensor.shape());
+        let Input { value, memory, .. } = match tensor.memory() {
+            Some(memory) => Input::of_memory(runtime, element, shape, memory)?,
+            None => {
+                let dims = c_dims(shape);
+                // SAFETY: the sizes are live, and the value is a new object.
+                let value = unsafe {
+                    let (sizes, text) = (dims.as_ptr(), c_element(element));
+                    let value =
+                        get!(api.CreateTensorAsOrtValue(runtime.allocator, sizes, dims.len(), text));
+                    Owned::new(value?, api.ReleaseValue)
+                };
+                write_text(api, &value, tensor.items::<String>())?;
+                Input { value, memory: ptr::null()..ptr::null(), owner: None, borrow: PhantomData }
+            }
+        };
+        Ok(Self { value, memory, owner: Some(tensor), borrow: PhantomData })
+    }
+
+    fn of_memory(
+        runtime: &Runtime,
+        element: ElementType,
+        shape: &[usize],
+        memory: &'a [u8],
+    ) -> Result<Self> {
+        let (api, dims) = (runtime.api, c_dims(shape));
+        // SAFETY: the runtime checks that the memory holds the shape's items, and it outlives `self`.
         let value = unsafe {
-            let value = match tensor.memory() {
-                Some(memory) => get!(api.CreateTensorWithDataAsOrtValue(
-                    runtime.host_memory,
-                    memory.as_ptr().cast_mut().cast(),
-                    memory.len(),
-                    dims,
-                    rank,
-                    element,
-                )),
-                None => get!(api.CreateTensorAsOrtValue(runtime.allocator, dims, rank, element)),
-            };
+            let value = get!(api.CreateTensorWithDataAsOrtValue(
+                runtime.host_memory,
+                memory.as_ptr().cast_mut().cast(),
+                memory.len(),
+                dims.as_ptr(),
+                dims.len(),
+                c_element(element),
+            ));
             Owned::new(value?, api.ReleaseValue)
         };
-        if tensor.element() == ElementType::Utf8 {
-            write_text(api, &value, tensor.items::<String>())?;
-        }
-        Ok(Self { value, tensor })
+        Ok(Self { value, memory: memory.as_ptr_range(), owner: None, borrow: PhantomData })
     }
 
     pub(super) fn pointer(&self) -> *const OrtValue {
         self.value.pointer()
     }
+}
 
-    fn holds(&self, address: *const u8) -> bool {
-        self.tensor.memory().is_some_and(|memory| memory.as_ptr_range().contains(&address))
-    }
+fn c_dims(shape: &[usize]) -> Dims {
+    shape.iter().map(|&size| size as i64).collect()
 }
 
 fn c_element(element: ElementType) -> ONNXTensorElementDataType {
@@ -136,7 +167,7 @@ pub(super) unsafe fn layout(
 struct Output<T> {
     items: *const [T],
     _value: Owned<OrtValue>,
-    /// An output that is also an input has the input's memory.
+    /// An output that is also an input has the input's memory, or a copy if that is borrowed.
     _lender: Option<Tensor>,
 }
 
@@ -151,12 +182,18 @@ impl<T: Primitive + bytemuck::Pod> Output<T> {
         // SAFETY: the value is a live tensor.
         let first = unsafe { get!(api.GetTensorMutableData(value.pointer()))? }.cast::<T>();
         ensure!(!first.is_null() && first.is_aligned(), Runtime, "its memory cannot be read");
-        let lender = inputs.iter().find(|input| input.holds(first.cast()));
-        Ok(Self {
-            items: ptr::slice_from_raw_parts(first, shape.iter().product()),
-            _value: value,
-            _lender: lender.map(|input| input.tensor.clone()),
-        })
+        let items = ptr::slice_from_raw_parts(first, shape.iter().product());
+        let mut output = Self { items, _value: value, _lender: None };
+        match inputs.iter().find(|input| input.memory.contains(&first.cast_const().cast())) {
+            Some(Input { owner: None, .. }) => {
+                let mut copy = allocate(shape)?;
+                copy.extend_from_slice(output.as_ref());
+                let copy = Tensor::vector(copy);
+                (output.items, output._lender) = (copy.items::<T>(), Some(copy.clone()));
+            }
+            lender => output._lender = lender.and_then(|input| input.owner.clone()),
+        }
+        Ok(output)
     }
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod process;
+mod providers;
 
 use std::sync::Barrier;
 use std::thread;
@@ -14,7 +15,7 @@ use crate::proto::{
     GraphProto, ModelProto, NodeProto, OperatorSetIdProto, TensorProto, TypeProto, ValueInfoProto,
     type_proto,
 };
-use crate::runtime::SessionOptions;
+use crate::runtime::{Feed, Limits, SessionOptions};
 use crate::tensor::Tensor;
 
 /// A model of any ranks. Each node is written as `output = Operator inputs`.
@@ -55,6 +56,15 @@ fn load(model: &ModelProto) -> LoadedModel {
     LoadedModel::load(&model.to_bytes().unwrap(), &SessionOptions::default()).unwrap()
 }
 
+impl LoadedModel {
+    fn run_all(&self, inputs: &[(&str, &Tensor)]) -> crate::error::Result<Vec<Tensor>> {
+        let feeds = Vec::from_iter(inputs.iter().map(|&(_, tensor)| Feed::Tensor(tensor.clone())));
+        let named = Vec::from_iter(inputs.iter().map(|&(name, _)| name).zip(&feeds));
+        let all = Vec::from_iter(0..self.outputs.len());
+        Ok(self.run(&named, &all, &Limits::default())?.into_vec())
+    }
+}
+
 fn subtraction() -> ModelProto {
     model(&[("b", I32), ("a", I32)], &[], &["y = Sub b a"], &["y"])
 }
@@ -74,7 +84,7 @@ fn every_type_and_rank_goes_in_and_out() {
             };
             let reversed: Vec<_> = (0..shape.len()).rev().collect();
             let expected = x.transpose(&reversed).unwrap();
-            assert!(model.run(&[("x", &x)]).unwrap() == [expected], "{element} {shape:?}");
+            assert!(model.run_all(&[("x", &x)]).unwrap() == [expected], "{element} {shape:?}");
         }
     }
 }
@@ -86,7 +96,7 @@ fn an_output_that_is_an_input_shares_and_keeps_its_memory() {
         let make = || Tensor::vector(vec![1_i64; 1 << 20]).cast(element).unwrap();
         let x = make();
         let address = x.memory().unwrap().as_ptr();
-        let y = model.run(&[("x", &x)]).unwrap().remove(0);
+        let y = model.run_all(&[("x", &x)]).unwrap().remove(0);
         drop((x, model));
         let _reuses_freed_memory =
             with_type!(element, T => Tensor::vector(vec![T::default(); 1 << 20]));
@@ -100,7 +110,7 @@ fn an_output_that_is_an_initializer_outlives_its_session() {
     let weights = Tensor::vector((0..100_000).collect::<Vec<i32>>());
     let constants = [weights.to_proto("w".into()).unwrap()];
     let model = load(&model(&[], &constants, &["v = Identity w"], &["w", "v"]));
-    let (first, second) = (model.run(&[]).unwrap(), model.run(&[]).unwrap());
+    let (first, second) = (model.run_all(&[]).unwrap(), model.run_all(&[]).unwrap());
     drop(model);
     for (first, second) in first.iter().zip(&second) {
         assert_ne!(first.items::<i32>().as_ptr(), second.items::<i32>().as_ptr());
@@ -112,7 +122,7 @@ fn an_output_that_is_an_initializer_outlives_its_session() {
 fn any_nonzero_byte_is_true() {
     let mut flags = Tensor::vector(vec![false; 3]).to_proto("y".into()).unwrap();
     flags.raw_data = Some(vec![0, 2, 1].into());
-    let outputs = load(&model(&[], &[flags], &[], &["y"])).run(&[]).unwrap();
+    let outputs = load(&model(&[], &[flags], &[], &["y"])).run_all(&[]).unwrap();
     assert_eq!(outputs[0].memory().unwrap(), [0, 1, 1]);
 }
 
@@ -125,7 +135,7 @@ fn threads_share_a_session_and_inputs_may_be_compact() {
                 start.wait();
                 for b in 0..200 {
                     let fill = Tensor::scalar(b).broadcast_to(&[3]);
-                    let y = model.run(&[("a", &Tensor::scalar(a)), ("b", &fill)]).unwrap();
+                    let y = model.run_all(&[("a", &Tensor::scalar(a)), ("b", &fill)]).unwrap();
                     assert_eq!(y[0].items::<i32>(), [b - a; 3]);
                 }
             });
@@ -159,7 +169,7 @@ fn failed_runs_name_their_cause() {
         (sequence, vec![("a", one)], ErrorKind::DType, "output \"y\": it is not a tensor"),
         (fill.clone(), vec![("a", huge)], ErrorKind::Memory, "alloc"),
     ] {
-        let error = load(&model).run(&inputs).err().expect(cause);
+        let error = load(&model).run_all(&inputs).err().expect(cause);
         assert!(error.kind() == kind && error.to_string().contains(cause), "{error:?}");
     }
     let error = run_cached(2, || Ok(fill), std::slice::from_ref(huge)).err().unwrap();
@@ -175,7 +185,7 @@ fn options_are_applied_or_refused() {
     for options in
         [default().optimize(false), default().threads(1), default().threads(3), providers]
     {
-        let y = LoadedModel::load(&bytes, &options).unwrap().run(&[("a", &a), ("b", &b)]).unwrap();
+        let y = LoadedModel::load(&bytes, &options).unwrap().run_all(&[("a", &a), ("b", &b)]).unwrap();
         assert_eq!(y[0].items::<i32>(), [2]);
     }
     for (bytes, options, cause) in [

@@ -50,7 +50,7 @@ fn a_forked_child_runs_drops_and_exits() {
     };
     let work = |models: &[LoadedModel]| {
         multiply(|x| run_cached(0, || Ok(product()), &[x]));
-        models.iter().for_each(|model| multiply(|x| model.run(&[("x", &x)])));
+        models.iter().for_each(|model| multiply(|x| model.run_all(&[("x", &x)])));
     };
     let inherited = [load(0), load(3)];
     for _ in 0..5 {
