@@ -102,6 +102,8 @@ wasm:
 bench: $(VENV)/extra-installed networks
 	$(IN_VENV) $(MAKE) extension PROFILE=release
 	$(IN_VENV) PYTHONPATH=python python benches/compare.py $(OPTIONS)
+	$(NEWEST_PYTHON) benches/beside_numpy.py
+	$(NEWEST_PYTHON) benches/growth.py
 	$(NEWEST_PYTHON) benches/predictors.py
 	$(IN_VENV) PYTHONPATH=python python benches/gradients.py
 	$(NEWEST_PYTHON) benches/quantized.py

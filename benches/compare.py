@@ -19,6 +19,7 @@ import numpy as np
 import onnxarray
 import onnxruntime
 import workloads
+from timing import duration, table
 
 
 def best_times(calls, seconds=2.0, rounds=3):
@@ -36,17 +37,6 @@ def best_times(calls, seconds=2.0, rounds=3):
             # Short calls are timed in batches that outlast the clock's and the cache's noise.
             repeats[i] = max(1, int(0.01 / best[i]))
     return best
-
-
-def duration(seconds):
-    unit, scale = next((u, s) for u, s in [("s", 1), ("ms", 1e-3), ("µs", 0)] if seconds >= s)
-    return f"{seconds / (scale or 1e-6):.3g} {unit}"
-
-
-def table(header, rows):
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
-    print()
 
 
 def count_nodes(graph):

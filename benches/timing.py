@@ -1,6 +1,7 @@
-"""What the benchmarks beside other converters share."""
+"""What the benchmarks share."""
 
 import time
+from itertools import chain
 
 import numpy as np
 
@@ -15,6 +16,18 @@ def best_times(jobs, turns, calls=1):
         return (time.process_time() - start) / calls
 
     return np.min([[once(job) for job in jobs] for _ in range(turns)], axis=0)
+
+
+def duration(seconds):
+    unit, scale = next((u, s) for u, s in [("s", 1), ("ms", 1e-3), ("µs", 0)] if seconds >= s)
+    return f"{seconds / (scale or 1e-6):.3g} {unit}"
+
+
+def table(header, rows):
+    """Prints Markdown, each row as it comes."""
+    for row in chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+    print()
 
 
 def count_nodes(graph):

@@ -3,6 +3,8 @@
 A family of dtypes joins in by passing a `Conversion` to `register`.
 """
 
+from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
 import ml_dtypes
@@ -14,7 +16,12 @@ from ._native import dtype as dtypes
 from ._native.array import Array
 from ._native.data_types import astype, isdtype
 from ._native.dtype import DType
+from ._native.dtypes import fill_null, get_mask, to_non_nullable_dtype
 from ._native.manipulation import broadcast_to, stack
+
+_SEQUENCES = (list, tuple, deque)
+# What NumPy writes as text if there is text beside it.
+_WRITABLE = (str, int, float, complex, np.number, np.bool_)
 
 
 class Conversion:
@@ -170,6 +177,15 @@ def to_numpy(x: Array) -> NDArray[Any]:
     return data
 
 
+def to_numpy_as(x: Array, dtype: np.dtype[Any] | None) -> NDArray[Any]:
+    """Texts become objects or `StringDType` without each being as wide as the longest on the way."""
+    if dtype is None or dtype.kind not in "OT" or to_non_nullable_dtype(x.dtype) != dtypes.utf8:
+        return np.asanyarray(to_numpy(x), dtype=dtype)
+    shape: Any = x.shape
+    texts, null = np.array(native.to_items(fill_null(x, "")), dtype).reshape(shape), get_mask(x)
+    return texts if null is None else np.ma.MaskedArray(texts, to_numpy(null))
+
+
 def to_operand(operand: object) -> tuple[Array | int | float, bool]:
     """An operand, and whether it is weakly typed. Arrays and plain numbers never get here."""
     if isinstance(operand, np.ndarray | np.generic):
@@ -196,8 +212,13 @@ def create(data: object, dtype: DType | None) -> Array:
 def _read(data: object, dtype: DType | None) -> Array:
     if isinstance(data, np.ndarray | np.generic):
         return from_numpy(np.asanyarray(data))
-    if isinstance(data, list | tuple) and _holds_array(data):
-        return stack([create(part, dtype) for part in data])
+    if isinstance(data, _SEQUENCES):
+        types = _types_within(data)
+        if any(map(_needs_own_reading, types)):
+            return stack([create(part, dtype) for part in data])
+        if _make_text(types):
+            # NumPy's default strings would all be as wide as the longest.
+            return from_numpy(np.array(data, dtype=np.dtypes.StringDType()))
     if (scalar := _ask("weak_scalar", data)) is not None:
         return create(scalar, None)
     read = np.asanyarray(data)
@@ -214,18 +235,30 @@ def _read(data: object, dtype: DType | None) -> Array:
     return from_numpy(read)
 
 
-def _holds_array(sequence: list[Any] | tuple[Any, ...]) -> bool:
+def _types_within(sequence: Iterable[Any]) -> set[type]:
+    """The types of the items at any depth, also of those in NumPy's plain arrays."""
     types = set(map(type, sequence))
+    containers = {each for each in types if issubclass(each, _SEQUENCES) or each is np.ndarray}
+    types -= containers
+    for part in sequence if containers else ():
+        if isinstance(part, _SEQUENCES):
+            types |= _types_within(part)
+        elif type(part) is np.ndarray:
+            types.add(object if hasattr(part.dtype, "na_object") else part.dtype.type)
+    return types
+
+
+def _needs_own_reading(item: type) -> bool:
     # NumPy would read masked arrays without their masks.
-    if Array in types or any(hasattr(each, "mask") for each in types):
+    if item is Array or hasattr(item, "mask"):
         return True
     # A subclass of `int` may stand in for a lazy size.
-    if any(issubclass(each, int) for each in types - {int, bool}):
-        return True
-    is_nested = any(issubclass(each, list | tuple) for each in types)
-    return is_nested and any(
-        isinstance(part, list | tuple) and _holds_array(part) for part in sequence
-    )
+    return issubclass(item, int) and item not in (int, bool)
+
+
+def _make_text(types: set[type]) -> bool:
+    has_text = any(issubclass(each, str) for each in types)
+    return has_text and all(issubclass(each, _WRITABLE) for each in types)
 
 
 def _may_hold_huge_ints(read: NDArray[Any]) -> bool:

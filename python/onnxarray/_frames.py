@@ -4,8 +4,10 @@ import sys
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from ._convert import Conversion, register
 from ._creation import asarray
 from ._native.array import Array
+from ._native.dtype import DType
 from ._native.dtypes import with_nulls
 
 
@@ -62,3 +64,14 @@ def is_blank(series: Any) -> bool:
     if not hasattr(series, "iloc"):
         return bool(series.null_count() == len(series))
     return bool(series.isna().all())
+
+
+class _Polars(Conversion):
+    def read(self, data: Any, dtype: DType | None) -> Array | None:
+        # Asked by NumPy, Polars makes its texts all as wide as the longest.
+        polars = sys.modules.get("polars")
+        is_text = polars and isinstance(data, polars.Series) and data.dtype == polars.String
+        return asarray(data.to_numpy(), dtype=dtype) if is_text else None
+
+
+register(_Polars())

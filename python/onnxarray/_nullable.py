@@ -123,8 +123,10 @@ def _from_objects(objects: NDArray[Any], inner: DType | None, is_text: bool = Fa
     if null.all():
         return with_nulls(zeros(objects.shape, dtype=inner), mask)
     # Any item that is there is a valid one to lie under the nulls.
-    filled = items[np.where(null, null.argmin(), np.arange(null.size))].reshape(objects.shape)
-    return with_nulls(_convert.create(filled.tolist(), inner), mask)
+    filled = items[np.where(null, null.argmin(), np.arange(null.size))]
+    if inner in (None, plain.utf8) and isinstance(items[null.argmin()], str):
+        filled[null] = ""
+    return with_nulls(_convert.create(filled.reshape(objects.shape).tolist(), inner), mask)
 
 
 _convert.register(_Nullable())

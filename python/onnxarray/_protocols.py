@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._convert import create, from_numpy_dtype, to_numpy
+from ._convert import create, from_numpy_dtype, to_numpy, to_numpy_as
 from ._native.array import Array
 from ._native.custom import show_items
 from ._native.data import fields, from_fields, from_items, to_items
@@ -36,7 +36,7 @@ def array(x: Array, dtype: np.dtype[Any] | None, copy: bool | None) -> NDArray[A
             f"{x!r} is lazy and has no value, so NumPy cannot convert it. Leave out `np.asarray`, "
             "join arrays with `np.stack`, or build a model of it and run that"
         )
-    return np.asanyarray(to_numpy(x), dtype=dtype)
+    return to_numpy_as(x, dtype)
 
 
 def dtype_attribute(dtype: DType, name: str) -> Any:

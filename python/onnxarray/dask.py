@@ -17,12 +17,12 @@ import onnx
 from numpy.typing import NDArray
 from onnx.helper import tensor_dtype_to_np_dtype
 
+from ._convert import to_numpy_as
 from ._creation import asarray
 from ._inputs import is_input
 from ._native.array import Array
-from ._native.data import to_items
 from ._native.dtype import utf8
-from ._native.dtypes import fill_null, get_mask, to_non_nullable_dtype
+from ._native.dtypes import to_non_nullable_dtype
 from ._nullable import nutf8
 from ._runtime import Session
 
@@ -86,11 +86,8 @@ def _from_chunk(x: Any) -> Any:
 
 def _to_chunk(y: Array) -> NDArray[Any]:
     """Text comes as objects, since all chunks share a dtype, and NumPy's strings have a width."""
-    if to_non_nullable_dtype(y.dtype) != utf8:
-        return y.unwrap_numpy()
-    shape: Any = y.shape
-    texts, null = np.array(to_items(fill_null(y, "")), object).reshape(shape), get_mask(y)
-    return texts if null is None else np.ma.MaskedArray(texts, null.unwrap_numpy())
+    is_text = to_non_nullable_dtype(y.dtype) == utf8
+    return to_numpy_as(y, np.dtype(object) if is_text else None)
 
 
 # Without it, each thread of a worker would load the model on its first task.

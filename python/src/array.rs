@@ -9,7 +9,9 @@ use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::callback::current_closure;
+use crate::custom::calls_python;
 use crate::data::python;
+use crate::gil::Workload;
 use crate::prelude::*;
 use crate::sizes::reported;
 
@@ -30,13 +32,39 @@ impl Handle {
         self.array.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What it holds now. Work is done on this copy, so the lock is never held for long.
+    /// What it holds now. Work is done on this copy, so only a write in place holds the lock long.
     pub(crate) fn array(&self) -> Array {
         Array(self.lock().clone())
     }
 
-    /// Replaces what it holds by a function of that. Threads take turns, so no change is lost.
+    /// Replaces what it holds by a function of that.
     pub(crate) fn change(&self, function: impl FnOnce(Array) -> PyResult<Array>) -> PyResult<()> {
+        let _turn = self.turn()?;
+        let changed = function(self.array())?;
+        let _dropped_after_the_lock = std::mem::replace(&mut *self.lock(), changed.0);
+        Ok(())
+    }
+
+    /// Lets the library write into what it holds, which is in place if nothing shares that.
+    ///
+    /// Readers wait meanwhile and keep the GIL, so where Python's code may run, a copy is written.
+    pub(crate) fn write(
+        &self,
+        operands: &[&dyn Workload],
+        may_call_python: bool,
+        write: impl Send + FnOnce(&mut ox::Array) -> ox::Result<()>,
+    ) -> PyResult<()> {
+        let turn = self.turn()?;
+        // Dropping a trace may drop a derivative that is written in Python.
+        if !(may_call_python || self.is_lazy() || calls_python(&self.dtype().0)) {
+            return crate::gil::run(operands, || write(&mut self.lock()));
+        }
+        drop(turn);
+        self.change(|Array(mut x)| compute(operands, || write(&mut x).map(|()| x)))
+    }
+
+    /// Threads take turns to change it, so no change is lost.
+    fn turn(&self) -> PyResult<MutexGuard<'_, ()>> {
         // A branch or a body is called once however often it runs.
         if self.closure < current_closure() {
             return Err(PyTypeError::new_err(
@@ -45,11 +73,14 @@ impl Handle {
             ));
         }
         // It waits without the GIL, which the thread whose turn it is may need.
-        let _turn = Python::attach(|py| self.changing.lock_py_attached(py))
-            .unwrap_or_else(PoisonError::into_inner);
-        let changed = function(self.array())?;
-        let _dropped_after_the_lock = std::mem::replace(&mut *self.lock(), changed.0);
-        Ok(())
+        let turn = Python::attach(|py| self.changing.lock_py_attached(py));
+        Ok(turn.unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Workload for Handle {
+    fn items(&self) -> Option<usize> {
+        self.array().items()
     }
 }
 

@@ -27,6 +27,12 @@ struct Declared {
 #[derive(Default)]
 struct Definition(OnceLock<Declared>);
 
+/// Whether the library may run Python's code when it works on a dtype.
+pub(crate) fn calls_python(dtype: &ox::DType) -> bool {
+    dtype.downcast_ref::<Definition>().is_some()
+        || dtype.fields().iter().any(|(_, field)| calls_python(field))
+}
+
 /// How deeply dtypes may ask each other. Python's own limit would come after the stack's end.
 const MAX_DEPTH: usize = 32;
 

@@ -15,13 +15,14 @@ struct Key {
     entries: Vec<Index>,
     /// The number of items in its index arrays, as a [`Workload`] counts them.
     items: Option<usize>,
+    calls_python: bool,
 }
 
 impl FromPyObject<'_, '_> for Key {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let mut key = Self { entries: Vec::new(), items: Some(1) };
+        let mut key = Self { entries: Vec::new(), items: Some(1), calls_python: false };
         match object.cast::<PyTuple>() {
             Ok(entries) => entries.iter().try_for_each(|entry| key.push(&entry))?,
             Err(_) => key.push(&object)?,
@@ -35,16 +36,47 @@ impl Key {
         let entry = if entry.is_none() {
             Index::NewAxis
         } else if entry.is_instance_of::<PySlice>() {
-            slice(entry)?
+            self.slice(entry)?
         } else if entry.is(PyEllipsis::get(entry.py())) {
             Index::Ellipsis
         } else {
             let positions = positions(entry)?;
             self.items = self.items.zip(positions.items()).map(|(a, b)| a.max(b));
-            Index::At(positions.clamped())
+            Index::At(self.operand(&positions))
         };
         self.entries.push(entry);
         Ok(())
+    }
+
+    fn operand(&mut self, positions: &Operand) -> ox::Operand {
+        self.calls_python |= positions.calls_python();
+        positions.clamped()
+    }
+
+    fn slice(&mut self, slice: &Bound<'_, PyAny>) -> PyResult<Index> {
+        let py = slice.py();
+        let mut bound = |name| -> PyResult<_> {
+            let bound = slice.getattr(name)?;
+            (!bound.is_none()).then(|| Ok(self.operand(&positions(&bound)?))).transpose()
+        };
+        let step = slice.getattr(intern!(py, "step"))?;
+        let step = match step.extract::<Option<i64>>() {
+            Ok(step) => step.unwrap_or(1),
+            // Any step beyond int64 takes the first item alone.
+            Err(_) if step.is_instance_of::<pyo3::types::PyInt>() => {
+                if step.lt(0)? {
+                    -i64::MAX
+                } else {
+                    i64::MAX
+                }
+            }
+            Err(error) => return Err(error),
+        };
+        Ok(Index::Slice {
+            start: bound(intern!(py, "start"))?,
+            stop: bound(intern!(py, "stop"))?,
+            step,
+        })
     }
 }
 
@@ -70,32 +102,6 @@ fn positions(entry: &Bound<'_, PyAny>) -> PyResult<Operand> {
     })
 }
 
-fn slice(slice: &Bound<'_, PyAny>) -> PyResult<Index> {
-    let py = slice.py();
-    let bound = |name| -> PyResult<_> {
-        let bound = slice.getattr(name)?;
-        (!bound.is_none()).then(|| Ok(positions(&bound)?.clamped())).transpose()
-    };
-    let step = slice.getattr(intern!(py, "step"))?;
-    let step = match step.extract::<Option<i64>>() {
-        Ok(step) => step.unwrap_or(1),
-        // Any step beyond int64 takes the first item alone.
-        Err(_) if step.is_instance_of::<pyo3::types::PyInt>() => {
-            if step.lt(0)? {
-                -i64::MAX
-            } else {
-                i64::MAX
-            }
-        }
-        Err(error) => return Err(error),
-    };
-    Ok(Index::Slice {
-        start: bound(intern!(py, "start"))?,
-        stop: bound(intern!(py, "stop"))?,
-        step,
-    })
-}
-
 /// Python's name for every fault of a key is `IndexError`.
 fn blame_key(error: ox::Error) -> ox::Error {
     match error.kind() {
@@ -109,8 +115,9 @@ fn blame_key(error: ox::Error) -> ox::Error {
 #[pymethods]
 impl Handle {
     fn __getitem__(&self, key: &Bound<'_, PyAny>) -> PyResult<Array> {
-        let (x, key) = (self.array(), key.extract::<Key>()?);
-        compute(&[&x, &key], || x.get(key.entries.clone()).map_err(blame_key))
+        let (x, mut key) = (self.array(), key.extract::<Key>()?);
+        let entries = std::mem::take(&mut key.entries);
+        compute(&[&x, &key], || x.get(entries).map_err(blame_key))
     }
 
     fn __setitem__(&self, key: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -121,11 +128,9 @@ impl Handle {
             } else {
                 value.extract()?
             };
-        self.change(|x| {
-            compute(&[&x, &key, &value], || {
-                let mut changed = x.0.clone();
-                changed.set(key.entries.clone(), value.beside(Some(x.dtype()))?).map(|()| changed)
-            })
+        let may_call_python = key.calls_python || value.calls_python();
+        self.write(&[self, &key, &value], may_call_python, |x| {
+            x.set(key.entries.clone(), value.beside(Some(x.dtype()))?)
         })
     }
 

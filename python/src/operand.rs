@@ -13,6 +13,8 @@ use crate::prelude::*;
 pub(crate) enum Operand {
     Array(Array),
     Scalar(ox::Operand),
+    /// A scalar of a kind that Rust has no number for, as an array of rank 0.
+    Weak(Array),
     /// An `int` beyond 128 bits, as the nearest float. What it means depends on what it meets.
     Huge(f64),
 }
@@ -27,7 +29,7 @@ impl FromPyObject<'_, '_> for Operand {
         let (converted, is_weak): (Bound<'_, PyAny>, bool) =
             python(object.py(), "_convert", "to_operand")?.call1((object,))?.extract()?;
         Ok(match converted.extract()? {
-            Self::Array(scalar) if is_weak => Self::Scalar(ox::Operand::weak(scalar.0)),
+            Self::Array(scalar) if is_weak => Self::Weak(scalar),
             operand => operand,
         })
     }
@@ -62,6 +64,11 @@ impl Operand {
         if let Self::Array(array) = self { Some(array.dtype()) } else { None }
     }
 
+    /// Whether the library may run Python's code when it works on it.
+    pub(crate) fn calls_python(&self) -> bool {
+        matches!(self, Self::Array(x) | Self::Weak(x) if crate::custom::calls_python(&x.dtype()))
+    }
+
     /// The operand for use beside an array of `dtype`, or as an item of one.
     pub(crate) fn beside(&self, dtype: Option<ox::DType>) -> ox::Result<ox::Operand> {
         let &Self::Huge(float) = self else { return Ok(self.clamped()) };
@@ -86,6 +93,7 @@ impl Operand {
         match self {
             Self::Array(array) => (&array.0).into(),
             Self::Scalar(scalar) => scalar.clone(),
+            Self::Weak(scalar) => ox::Operand::weak(scalar.0.clone()),
             Self::Huge(float) => (*float as i128).into(),
         }
     }
@@ -94,8 +102,8 @@ impl Operand {
     pub(crate) fn into_array(self) -> PyResult<Array> {
         match self {
             Self::Array(array) => Ok(array),
-            Self::Scalar(scalar) => ox::full((), scalar, None).map(Array).or_raise(),
             Self::Huge(_) => Err(PyOverflowError::new_err("the int does not fit int64")),
+            scalar => ox::full((), scalar.clamped(), None).map(Array).or_raise(),
         }
     }
 }

@@ -7,10 +7,9 @@
 use smallvec::SmallVec;
 
 use super::Array;
+use super::plan::evaluate;
 use crate::error::{Result, ensure};
-use crate::export::{export_for_any_size, program_of_values};
 use crate::graph::{Var, enter};
-use crate::runtime::run_cached;
 use crate::tensor::Tensor;
 
 /// Runs the body of a public function. The outermost one evaluates its results, and puts its name
@@ -45,30 +44,23 @@ pub(crate) fn recording<R>(name: &'static str, body: impl FnOnce() -> R) -> R {
 }
 
 fn settle(arrays: &mut [Array]) -> Result<()> {
-    let vars = arrays.iter_mut().flat_map(|array| &mut array.vars);
-    let pending: SmallVec<[_; 2]> =
-        vars.filter(|var| !var.is_lazy() && var.tensor().is_none()).collect();
-    if pending.is_empty() {
+    let is_pending = |var: &Var| !var.is_lazy() && var.tensor().is_none();
+    if !arrays.iter().any(|array| array.vars.iter().any(is_pending)) {
         return Ok(());
     }
+    let vars = arrays.iter_mut().flat_map(|array| &mut array.vars);
+    let pending: SmallVec<[_; 2]> = vars.filter(|var| is_pending(var)).collect();
     let tensors = evaluate(&pending.iter().map(|var| &**var).collect::<SmallVec<[_; 2]>>())?;
     pending.into_iter().zip(tensors).for_each(|(var, tensor)| *var = Var::constant(tensor));
     Ok(())
 }
 
-fn evaluate(vars: &[&Var]) -> Result<Vec<Tensor>> {
-    let program = program_of_values(vars)?;
-    let constants = |values: &[_]| {
-        values.iter().map(|&value| program.constant(value).cloned()).collect::<Option<Vec<_>>>()
-    };
-    if let Some(tensors) = constants(&program.main().results) {
-        return Ok(tensors);
-    }
-    let inputs = constants(&program.main().parameters).expect("the parameters stand for constants");
-    run_cached(program.hash(), || export_for_any_size(program), &inputs)
-}
-
 impl Array {
+    /// Whether the data of each field is at hand.
+    pub(super) fn is_computed(&self) -> bool {
+        self.vars.iter().all(|var| var.tensor().is_some())
+    }
+
     /// The data of each field. Inside a function it may still have to be computed.
     pub(crate) fn tensors(&self) -> Result<Vec<Tensor>> {
         ensure!(
@@ -90,6 +82,12 @@ pub(crate) trait Results {
 impl Results for Array {
     fn arrays(&mut self) -> &mut [Array] {
         std::slice::from_mut(self)
+    }
+}
+
+impl Results for Option<Array> {
+    fn arrays(&mut self) -> &mut [Array] {
+        self.as_mut_slice()
     }
 }
 

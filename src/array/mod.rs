@@ -17,12 +17,13 @@ mod layout;
 mod missing;
 mod operand;
 mod operation;
+mod plan;
 mod promotion;
 mod samples;
 mod schema;
 mod sizes;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 pub use arrays::Arrays;
 pub(crate) use arrays::{arrays, flatten, owned, refill, vars};
@@ -52,13 +53,24 @@ use crate::tensor::Tensor;
 /// An n-dimensional array: a value, or a lazy result that depends on an [`argument`].
 ///
 /// Functions of values are computed at once. Functions of a lazy array are recorded, and [`build`]
-/// exports the record. An array never changes and is cheap to clone; [`set`](Self::set) and the
-/// assignment operators rebind one handle.
-#[derive(Clone)]
+/// exports the record. An array is cheap to clone, and no clone ever sees a change:
+/// [`set`](Self::set) and the assignment operators affect one handle.
 pub struct Array {
     dtype: DType,
     /// One tensor for each primitive field of the dtype, depth first. All have the same shape.
     vars: SmallVec<[Var; 1]>,
+}
+
+/// Nearly every array has one tensor, which needs no loop.
+impl Clone for Array {
+    #[inline]
+    fn clone(&self) -> Self {
+        let vars = match &self.vars[..] {
+            [only] => SmallVec::from_buf([only.clone()]),
+            _ => self.vars.clone(),
+        };
+        Self { dtype: self.dtype.clone(), vars }
+    }
 }
 
 impl Array {
@@ -198,10 +210,10 @@ impl Array {
 
     /// Applies a primitive to arrays whose dtypes are primitive.
     pub(crate) fn record(op: Op, operands: &[&Self]) -> Result<Self> {
-        let vars = operands
-            .iter()
-            .map(|operand| operand.primitive())
-            .collect::<Result<SmallVec<[_; 3]>>>()?;
+        let mut vars = SmallVec::<[_; 3]>::new();
+        for operand in operands {
+            vars.push(operand.primitive()?);
+        }
         Var::record(op, &vars).map(Self::of_var)
     }
 
@@ -209,7 +221,9 @@ impl Array {
     pub(crate) fn moved(&self, op: Op, guides: &[&Self]) -> Result<Self> {
         let guides =
             guides.iter().map(|guide| guide.primitive()).collect::<Result<SmallVec<[_; 2]>>>()?;
-        Self::zip_fields(&[self], |vars| Var::record(op.clone(), &[vars, &guides].concat()))
+        let operands = |var| [var].into_iter().chain(guides.iter().copied());
+        let field = |var| Var::record(op.clone(), &operands(var).collect::<SmallVec<[_; 3]>>());
+        Ok(Self { dtype: self.dtype(), vars: self.vars.iter().map(field).collect::<Result<_>>()? })
     }
 
     /// Combines arrays of one dtype field by field.
@@ -217,17 +231,16 @@ impl Array {
         arrays: &[&Self],
         combine: impl Fn(&[&Var]) -> Result<Var>,
     ) -> Result<Self> {
-        let field = |position: usize| {
-            combine(&arrays.iter().map(|array| &array.vars[position]).collect::<SmallVec<[_; 3]>>())
-        };
-        Ok(Self {
-            dtype: arrays[0].dtype(),
-            vars: (0..arrays[0].vars.len()).map(field).collect::<Result<_>>()?,
-        })
+        let mut vars = SmallVec::new();
+        for position in 0..arrays[0].vars.len() {
+            let fields = arrays.iter().map(|array| &array.vars[position]);
+            vars.push(combine(&fields.collect::<SmallVec<[_; 3]>>())?);
+        }
+        Ok(Self { dtype: arrays[0].dtype(), vars })
     }
 
     pub(crate) fn of_var(var: Var) -> Self {
-        Self { dtype: DType::primitive(var.element()), vars: smallvec![var] }
+        Self { dtype: DType::primitive(var.element()), vars: SmallVec::from_buf([var]) }
     }
 
     pub(crate) fn constant(tensor: Tensor) -> Self {

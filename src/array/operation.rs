@@ -183,12 +183,11 @@ impl Operation {
 
     /// Applies it to operands that are known to suit it in number and rank.
     pub(crate) fn dispatch(&self, operands: &[Array]) -> Result<Array> {
-        let deciding = if *self == Self::Where { &operands[..1] } else { operands };
-        let definitions = by_precedence(deciding.iter().map(|operand| &operand.dtype));
-        if definitions.is_empty() {
+        let deciding = if matches!(self, Self::Where) { &operands[..1] } else { operands };
+        if deciding.iter().all(|operand| operand.dtype.element().is_some()) {
             return builtin::apply(self, operands);
         }
-        for definition in &definitions {
+        for definition in by_precedence(deciding.iter().map(|operand| &operand.dtype)) {
             let apply = |operands: &[Array]| definition.apply(self, operands);
             let result = match self {
                 Self::Elementwise(_) => skipping_missing(operands, apply),

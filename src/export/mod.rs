@@ -50,8 +50,8 @@ pub(crate) fn export(
 
 /// The program that computes tensors from constants, which become its parameters. It is not
 /// simplified: that would cost an eager call more than it saves.
-pub(crate) fn program_of_values(results: &[&Var]) -> Result<Program> {
-    compile(Function::of_values(results), &[], Target::default(), Data::Fed)
+pub(crate) fn program_of_values(function: Function) -> Result<Program> {
+    compile(function, &[], Target::default(), Data::Fed)
 }
 
 /// The model of such a program, whose parameters take tensors of their rank and of any size.

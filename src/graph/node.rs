@@ -69,7 +69,20 @@ impl Var {
     }
 
     pub(crate) fn constant(tensor: Tensor) -> Self {
-        Self::new(Op::Constant(tensor.clone()), &[], Type::of_tensor(tensor), Site::current())
+        let dims = Dims::of_extents(tensor.shape());
+        Self::constant_at(tensor, dims, Site::current())
+    }
+
+    fn constant_at(tensor: Tensor, dims: Dims, site: Site) -> Self {
+        Self(Arc::new(Node {
+            ty: Type { element: tensor.element(), dims, contents: Contents::Data(tensor.clone()) },
+            op: Op::Constant(tensor),
+            inputs: SmallVec::new(),
+            lazy: false,
+            scope: Scope::current(),
+            site,
+            fingerprint: AtomicU64::new(0),
+        }))
     }
 
     /// A constant as one whose consumers stay in the graph; anything else as it is.
@@ -105,10 +118,13 @@ impl Var {
 
     pub(super) fn record_at(op: Op, inputs: &[&Self], site: Site) -> Result<Self> {
         // Reading sizes cannot fail. Those of a leaked tensor are refused where they are used.
-        if !op.measures() {
-            inputs.iter().try_for_each(|input| input.check_in_scope())?;
+        let mut types = SmallVec::<[_; 3]>::new();
+        for input in inputs {
+            if !op.measures() {
+                input.check_in_scope()?;
+            }
+            types.push(input.ty());
         }
-        let types: SmallVec<[_; 3]> = inputs.iter().map(|input| input.ty()).collect();
         let identity = |decider: Option<usize>| match decider {
             Some(position) => inputs[position].fingerprint(),
             None => fingerprint_of(&op, inputs.iter().copied()),
@@ -126,8 +142,7 @@ impl Var {
         let is_wasted = ty.dims.count().is_some_and(|count| count > MOST_ITEMS)
             && Scope::current().is_some_and(|scope| scope.is_skipped());
         if !is_wasted && let Some(tensor) = fold::fold(&op, &types, &ty.dims)? {
-            let ty = Type { contents: Contents::Data(tensor.clone()), ..ty };
-            return Ok(Self::new(Op::Constant(tensor), &[], ty, site));
+            return Ok(Self::constant_at(tensor, ty.dims, site));
         }
         Ok(Self::new(op, inputs, ty, site))
     }
@@ -236,6 +251,9 @@ fn fingerprint_of<'a>(op: &Op, inputs: impl IntoIterator<Item = &'a Var>) -> u64
 
 impl Drop for Node {
     fn drop(&mut self) {
+        if self.inputs.is_empty() {
+            return;
+        }
         let mut orphans = std::mem::take(&mut self.inputs);
         while let Some(var) = orphans.pop() {
             if let Some(mut node) = Arc::into_inner(var.0) {

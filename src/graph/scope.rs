@@ -33,6 +33,9 @@ impl Scope {
 
     /// The scope of a node that is made now from `operands`.
     pub(super) fn around(operands: &[&Var]) -> Option<Self> {
+        if operands.iter().all(|operand| operand.scope().is_none()) {
+            return Self::current();
+        }
         let bound = operands.iter().filter_map(|operand| operand.binding()).cloned();
         bound.chain(Self::current()).max_by_key(|scope| (!scope.is_open(), scope.0.serial))
     }

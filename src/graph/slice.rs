@@ -40,7 +40,9 @@ impl AxisSlice {
             |bound: i64| (i128::from(bound) + if bound < 0 { size } else { 0 }).clamp(low, high);
         let (from, to) = if step > 0 { (low, high) } else { (high, low) };
         let (start, stop) = (self.start.map_or(from, clamp), self.stop.map_or(to, clamp));
-        let count = (stop - start + step - step.signum()) / step;
+        // Dividing 128 bits is slow.
+        let count =
+            if step == 1 { stop - start } else { (stop - start + step - step.signum()) / step };
         if count > 0 { (start as usize, count as usize) } else { (0, 0) }
     }
 

@@ -32,10 +32,11 @@ impl Facts {
         }
     }
 
-    pub(super) fn of_tensor(tensor: &Tensor) -> Self {
+    /// The key of an eager plan holds these, so finding them does not count as reading the items.
+    pub(crate) fn of_tensor(tensor: &Tensor) -> Self {
         let facts = std::cell::Cell::new(Self::empty());
         let is_read = tensor.count() <= SMALL
-            && tensor.all(&|item| {
+            && tensor.unwatched().all(&|item| {
                 facts.set(facts.get() | Self::of_number(item));
                 true
             });

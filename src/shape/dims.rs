@@ -53,7 +53,11 @@ impl Dims {
     }
 
     pub(crate) fn known(&self) -> Option<Extents> {
-        self.iter().map(Size::known).collect()
+        let mut extents = Extents::new();
+        for size in self.iter() {
+            extents.push(size.known()?);
+        }
+        Some(extents)
     }
 
     /// The number of items.
@@ -70,7 +74,7 @@ impl Dims {
     }
 
     pub(crate) fn is_surely_empty(&self) -> bool {
-        self.contains(&Size::ZERO)
+        self.iter().any(|size| matches!(size, Size::Number(0)))
     }
 
     pub(crate) fn may_be_empty(&self) -> bool {
@@ -125,7 +129,7 @@ impl Dims {
 
     pub(crate) fn broadcast(&self, other: &Self) -> Result<Self> {
         let (long, short) = if self.len() >= other.len() { (self, other) } else { (other, self) };
-        if long == short || long.covers(short) {
+        if short.is_empty() || long == short || long.covers(short) {
             return Ok(long.clone());
         }
         let (head, tail) = long.split_at(long.len() - short.len());

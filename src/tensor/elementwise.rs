@@ -54,8 +54,8 @@ impl Tensor {
         let (condition, yes, no) = (self.items::<bool>(), yes.items::<T>(), no.items::<T>());
         for starts in rows {
             result.extend((0..length).map(|position| {
-                let [c, y, n] = [0, 1, 2].map(|i| (starts[i] + position * steps[i]) as usize);
-                if condition[c] { &yes[y] } else { &no[n] }
+                let at = |operand: usize| (starts[operand] + position * steps[operand]) as usize;
+                if condition[at(0)] { &yes[at(1)] } else { &no[at(2)] }
             }));
         }
         Ok(Self::new(&stored, result.finish()?).broadcast_to(shape))
@@ -64,6 +64,15 @@ impl Tensor {
 
 /// The shape that a result of `shape` has to store, and the operands' rows within it.
 fn walk<const N: usize>(operands: [&Tensor; N], shape: &[usize]) -> (Extents, Rows<N>) {
+    // Most operands are whole or scalars, which make one row.
+    let is_whole = |operand: &Tensor| operand.0.stored[..] == *shape;
+    if !shape.contains(&0)
+        && operands.iter().any(|operand| is_whole(operand))
+        && operands.iter().all(|operand| operand.shape().is_empty() || is_whole(operand))
+    {
+        let steps = std::array::from_fn(|i| isize::from(!operands[i].shape().is_empty()));
+        return (Extents::from_slice(shape), Rows::single(shape.iter().product(), steps));
+    }
     let strides = operands.map(|operand| strides(&operand.0.stored, shape.len()));
     let varies =
         |axis: usize| shape.contains(&0) || strides.iter().any(|strides| strides[axis] != 0);

@@ -8,7 +8,9 @@ mod movement;
 mod quantized;
 mod rows;
 mod text;
+mod watch;
 mod wire;
+mod write;
 
 use std::any::Any;
 use std::hash::{Hash, Hasher};
@@ -19,10 +21,13 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 pub(crate) use self::memory::{Copies, allocate, copy_texts};
 use self::quantized::Encoding;
 pub(crate) use self::quantized::Quantized;
+pub(crate) use self::watch::View;
+pub(crate) use self::write::Places;
 use crate::element::{ElementType, Primitive, with_type};
 use crate::shape::Extents;
 
-/// An immutable tensor that is cheap to clone. Tensors are equal when their bits and encodings are.
+/// A tensor that is cheap to clone, and never changes while it is shared. Tensors are equal when
+/// their bits and encodings are.
 #[derive(Clone)]
 pub(crate) struct Tensor(Arc<Layout>);
 
@@ -33,7 +38,7 @@ struct Layout {
     /// The shape of the items in `buffer`. Each size is that of `shape`, or 1 where the axis
     /// repeats one item, which keeps fills and broadcasts compact. An empty tensor repeats nothing.
     stored: Extents,
-    /// A `Buffer<T>` in row-major order, where `T` is the Rust type of `element`.
+    /// A `Buffer<T>` in row-major order, where `T` is the Rust type of `element`, or a `Watch`.
     buffer: Arc<dyn Any + Send + Sync>,
     /// A tensor that is computed from this one does not inherit it.
     encoding: Option<Encoding>,
@@ -119,6 +124,11 @@ impl Tensor {
         self.0.shape != self.0.stored
     }
 
+    /// The type and the shapes, which is all but the items and their encoding.
+    pub(crate) fn outline(&self) -> impl Hash {
+        (self.element(), self.shape(), &self.0.stored[..])
+    }
+
     /// The stored items alone, which broadcast to this tensor.
     pub(crate) fn stored(&self) -> Self {
         if self.is_compact() { self.view(&self.0.stored, &self.0.stored) } else { self.clone() }
@@ -126,7 +136,10 @@ impl Tensor {
 
     /// The stored items. Call [`dense`](Self::dense) first to get all of them.
     pub(crate) fn items<T: Primitive>(&self) -> &[T] {
-        match self.0.buffer.downcast_ref().expect("the caller matches the element type") {
+        let Some(buffer) = self.0.buffer.downcast_ref() else {
+            return self.watch().expect("the caller matches the element type").read().items();
+        };
+        match buffer {
             Buffer::One(item) => std::slice::from_ref(item),
             Buffer::Owned(items) => items,
             Buffer::Borrowed(owner) => (**owner).as_ref(),

@@ -30,6 +30,9 @@ impl Tensor {
     }
 
     pub(crate) fn reshape(&self, shape: &[usize]) -> Result<Self> {
+        if shape == self.shape() && self.0.encoding.is_none() {
+            return Ok(self.clone());
+        }
         let is_long = |size: &&usize| **size != 1;
         if self.0.stored.iter().all(|&size| size == 1) {
             return Ok(self.view(&[], &[]).broadcast_to(shape));
@@ -118,12 +121,12 @@ impl Tensor {
         })
     }
 
-    fn strides(&self) -> super::rows::Strides {
+    pub(super) fn strides(&self) -> super::rows::Strides {
         strides(&self.0.stored, self.shape().len())
     }
 
     /// Copies the items that a strided walk from `offset` meets.
-    fn copy(&self, shape: &[usize], offset: isize, strides: &[isize]) -> Result<Self> {
+    pub(super) fn copy(&self, shape: &[usize], offset: isize, strides: &[isize]) -> Result<Self> {
         fn copy<T: Primitive>(
             items: &[T],
             shape: &[usize],

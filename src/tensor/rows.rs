@@ -18,6 +18,7 @@ pub(super) fn strides(stored: &[usize], rank: usize) -> Strides {
 }
 
 /// Yields, for each row of a shape, the offset of its first item in each of `N` operands.
+#[derive(Clone)]
 pub(super) struct Rows<const N: usize> {
     /// The number of items in a row.
     pub(super) length: usize,
@@ -27,6 +28,7 @@ pub(super) struct Rows<const N: usize> {
     next: Option<[isize; N]>,
 }
 
+#[derive(Clone)]
 struct Axis<const N: usize> {
     size: usize,
     position: usize,
@@ -34,6 +36,10 @@ struct Axis<const N: usize> {
 }
 
 impl<const N: usize> Rows<N> {
+    pub(super) fn single(length: usize, steps: [isize; N]) -> Self {
+        Self { length, steps, outer: SmallVec::new(), next: Some([0; N]) }
+    }
+
     /// Merges the axes that every operand crosses evenly, to make rows as long as they can be.
     pub(super) fn new(shape: &[usize], strides: [&[isize]; N]) -> Self {
         let mut outer = SmallVec::<[Axis<N>; 4]>::new();

@@ -3,8 +3,11 @@
 import warnings
 from typing import Any
 
+import numpy as np
+
 import onnxarray as ox
 
+from .._convert import to_numpy_as
 from .._native.array import Array
 from .._protocols import item
 from ._dispatch import ArrayUfunc, array_function
@@ -96,7 +99,8 @@ def _item(self: Array, /, *position: Any) -> Any:
 
 def _tolist(self: Array, /) -> Any:
     """The items as nested lists of Python's scalars. The array must be a value."""
-    return self.unwrap_numpy().tolist()
+    is_text = self.dtype in (ox.utf8, ox.nutf8)
+    return to_numpy_as(self, np.dtype(object) if is_text else None).tolist()
 
 
 _METHODS: dict[str, Function] = {

@@ -157,6 +157,9 @@ pub(super) fn binary(function: F, x: &Array, y: &Array) -> Result<Array> {
             "an integer has no negative powers; convert it to a float first"
         );
     }
+    if [left, right] == [element; 2] {
+        return Array::record(Op::Binary(op), &[x, y]);
+    }
     Array::record(Op::Binary(op), &[&x.cast_to(element)?, &y.cast_to(element)?])
 }
 

@@ -2,6 +2,8 @@
 
 mod elementwise;
 
+use std::borrow::Cow;
+
 use super::{Array, DType, Operation, Reduction, promote_all};
 use crate::element::ElementType::{self, Bool, F32, F64, I64, U64, Utf8};
 use crate::error::{Result, ensure};
@@ -21,7 +23,10 @@ pub(super) fn apply(operation: &Operation, operands: &[Array]) -> Result<Array> 
                 DType,
                 "the condition is {element}, not bool; compare it with 0 first"
             );
-            let branches = promote_all(&operands[1..])?;
+            let branches = match &operands[1..] {
+                alike @ [a, b] if a.dtype == b.dtype => Cow::Borrowed(alike),
+                branches => promote_all(branches)?.into(),
+            };
             Array::zip_fields(&[&branches[0], &branches[1]], |vars| {
                 Var::record(Op::Select, &[x.primitive()?, vars[0], vars[1]])
             })

@@ -1,5 +1,6 @@
 //! Reading through indices: slices first, then single positions, then arrays.
 
+use super::region::Region;
 use super::{Index, Indices};
 use crate::array::{Array, Kind, Operand, call};
 use crate::error::{Result, ensure};
@@ -27,14 +28,11 @@ impl Array {
     }
 
     pub(super) fn select(&self, entries: &[Index]) -> Result<Self> {
+        if let Some(part) = Region::of(self, entries).and_then(|region| region.read(self)) {
+            return part;
+        }
         let mut plan = Plan::new(self, entries)?;
         let mut x = plan.x.moved(Op::Slice(plan.slices), &[])?.with_unit_axes(&plan.new_axes)?;
-        // NumPy puts the axes of index arrays where they stood if they stood together, else first.
-        let is_together = entries
-            .iter()
-            .skip_while(|entry| !is_pick(entry))
-            .skip_while(|entry| is_pick(entry))
-            .all(|entry| !is_pick(entry));
 
         while let Some(last) =
             plan.picks.iter().rposition(|pick| pick.array.ndim() == 0 && !pick.is_mask)
@@ -55,7 +53,7 @@ impl Array {
             }
             picks => pick_points(&x, picks).map(|(picked, rank)| (picked, 0, rank))?,
         };
-        let to = if is_together { plan.picks[0].axis } else { 0 };
+        let to = if are_picks_together(entries) { plan.picks[0].axis } else { 0 };
         let placed = picked.with_axes_at(
             &(from..from + rank).collect::<Extents>(),
             &(to..to + rank).collect::<Extents>(),
@@ -73,8 +71,11 @@ fn pass_missing(entries: &[Index], read: Array, trailing: usize) -> Result<Array
     positions.try_fold(read, |read, positions| positions.pass_missing_to(read, trailing))
 }
 
-fn is_pick(entry: &Index) -> bool {
-    matches!(entry, Index::At(_))
+/// NumPy puts the axes of index arrays where they stood if they stood together, else first.
+pub(super) fn are_picks_together(entries: &[Index]) -> bool {
+    let is_pick = |entry: &&Index| matches!(entry, Index::At(_));
+    let from_first = entries.iter().skip_while(|entry| !is_pick(entry));
+    from_first.skip_while(is_pick).all(|entry| !is_pick(&entry))
 }
 
 /// Positions or a mask, and the first axis that they apply to once the new axes are in.
@@ -192,7 +193,7 @@ impl Plan {
     }
 }
 
-fn saturated(position: i128) -> i64 {
+pub(super) fn saturated(position: i128) -> i64 {
     position.clamp(i64::MIN.into(), i64::MAX.into()) as i64
 }
 

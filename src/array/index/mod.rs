@@ -2,6 +2,7 @@
 
 mod band;
 mod get;
+mod region;
 mod set;
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};

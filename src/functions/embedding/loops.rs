@@ -267,7 +267,7 @@ mod tests {
                 cond(&items.any(..)?, || exp(&items), || Ok(x.clone()))
             })?;
             assert!(!y.is_lazy() && y.primitive()?.tensor().is_none());
-            Ok(program_of_values(&[y.primitive()?])?.hash())
+            Ok(program_of_values(crate::graph::Function::of_values(&[y.primitive()?]))?.hash())
         };
         assert_eq!(key(vec![2.0, 3.0], 7.0)?, key(vec![4.0, 5.0, 6.0], 9.0)?);
         Ok(())
