@@ -17,7 +17,7 @@ import onnxarray as ox
 from .case import Case
 
 FAMILIES = ["creation", "elementwise", "reductions", "manipulation", "indexing", "expressions"]
-FAMILIES += ["combinations", "optimizer"]
+FAMILIES += ["combinations", "optimizer", "shortcuts"]
 FAMILIES += ["bfloat16", "complex", "fft", "extra", "statistics", "special"]
 FAMILIES += ["text", "time", "nullable"]
 

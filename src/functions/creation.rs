@@ -1,6 +1,6 @@
 //! Making arrays from data, from one value, and from the positions in a matrix.
 
-use super::{equal, greater_equal, less_equal, subtract, r#where};
+use super::{equal, subtract};
 use crate::array::{Array, DType, IntoArray, Operand, Sizes, call};
 use crate::error::{Result, ensure};
 use crate::graph::Op;
@@ -126,11 +126,6 @@ pub fn empty_like(x: &Array, dtype: impl Into<Option<DType>>) -> Result<Array> {
     call("empty_like", &[x], || zeros_like(x, dtype))
 }
 
-/// The number of each item's diagonal in a matrix: 0 on the main one, and positive above it.
-fn diagonals(rows: &Array, columns: &Array) -> Result<Array> {
-    subtract(columns, rows.with_unit_axes(&[1])?)
-}
-
 /// A matrix with ones on diagonal `k` and zeros elsewhere, by default float64.
 ///
 /// Fails if a size is negative.
@@ -151,14 +146,14 @@ pub fn eye(
             ensure!(size.integer().is_none_or(|size| size >= 0), Shape, "a size is negative");
             Array::record(Op::Iota, &[&size.to_size()?])
         });
-        equal(diagonals(&rows?, &columns?)?, k)?.cast(&dtype.into().unwrap_or(DType::FLOAT64))
+        let diagonals = subtract(columns?, rows?.with_unit_axes(&[1])?)?;
+        equal(diagonals, k)?.cast(&dtype.into().unwrap_or(DType::FLOAT64))
     })
 }
 
-fn triangle(x: &Array, keeps: impl FnOnce(Array) -> Result<Array>) -> Result<Array> {
+fn triangle(x: &Array, diagonal: i64, upper: bool) -> Result<Array> {
     ensure!(x.ndim() >= 2, Shape, "it takes a matrix or a stack of them");
-    let kept = keeps(diagonals(&x.positions(x.ndim() - 2)?, &x.positions(x.ndim() - 1)?)?)?;
-    r#where(&kept, x, Array::zero(x.dtype())?)
+    x.moved(Op::Triangle { diagonal, upper }, &[])
 }
 
 /// Each matrix with zeros above diagonal `k`. Fails below rank 2.
@@ -169,7 +164,7 @@ fn triangle(x: &Array, keeps: impl FnOnce(Array) -> Result<Array>) -> Result<Arr
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn tril(x: &Array, k: i64) -> Result<Array> {
-    call("tril", &[x], || triangle(x, |diagonal| less_equal(diagonal, k)))
+    call("tril", &[x], || triangle(x, k, false))
 }
 
 /// Each matrix with zeros below diagonal `k`. Fails below rank 2.
@@ -180,7 +175,7 @@ pub fn tril(x: &Array, k: i64) -> Result<Array> {
 /// # Ok::<(), ox::Error>(())
 /// ```
 pub fn triu(x: &Array, k: i64) -> Result<Array> {
-    call("triu", &[x], || triangle(x, |diagonal| greater_equal(diagonal, k)))
+    call("triu", &[x], || triangle(x, k, true))
 }
 
 /// The order of the axes of a [`meshgrid`].

@@ -1,7 +1,10 @@
 //! Finding items and positions.
 
-use super::{Reduce, cumulative_sum, greater_equal, less, sum, take};
-use crate::array::{Array, Index, Operand, Operation, call, promote_all};
+use super::{
+    Reduce, cumulative_sum, equal, greater_equal, isnan, less, less_equal, logical_and,
+    logical_not, logical_or, sum, take,
+};
+use crate::array::{Array, Index, Kind, Operand, Operation, call, promote_all};
 use crate::error::{Result, ensure};
 
 /// `if_true` where a boolean condition holds and `if_false` elsewhere, in their common dtype.
@@ -102,6 +105,24 @@ pub enum Side {
     Right,
 }
 
+/// Up to this many keys, comparing a value with each of them is faster than sorting.
+const FEW_KEYS: usize = 16;
+
+/// The number of keys that go before each value.
+fn count_before(keys: &Array, values: &Array, side: Side) -> Result<Array> {
+    let keys = keys.with_unit_axes(&Vec::from_iter(1..=values.ndim()))?;
+    let has_nan = keys.dtype().is(Kind::RealFloating);
+    let is_before = match side {
+        Side::Left if has_nan => {
+            logical_and(logical_not(&less_equal(values, &keys)?)?, equal(&keys, &keys)?)?
+        }
+        Side::Right if has_nan => logical_or(less_equal(&keys, values)?, isnan(values)?)?,
+        Side::Left => less(&keys, values)?,
+        Side::Right => less_equal(&keys, values)?,
+    };
+    sum(&is_before, 0)
+}
+
 /// Where each of `values` would go in a vector that ascends, or that does in the order `sorter`.
 ///
 /// NaN goes last. It takes O((n + m) log(n + m)) time. Fails if `sorted` is not a vector.
@@ -134,6 +155,10 @@ pub fn searchsorted(
             None => sorted.clone(),
         };
         let both = promote_all(&Operand::resolve_pair(&sorted.into(), &values)?)?;
+        let is_real = both[0].primitive().is_ok_and(|keys| keys.element().is_number());
+        if is_real && both[0].size().is_some_and(|count| count <= FEW_KEYS) {
+            return count_before(&both[0], &both[1], side);
+        }
         let (keys, queries) = (both[0].clone(), both[1].flattened()?);
 
         // A stable sort of both puts each query on its side of equal keys. The keys before it are its place.

@@ -56,6 +56,7 @@ fn native(op: &Op, inputs: &[&Tensor], shape: &[usize]) -> Option<Result<Tensor>
         Op::Transpose(axes) => x.transpose(axes),
         Op::Concat { axis } => Tensor::concat(inputs, *axis, shape),
         Op::Tile => tile(x, shape),
+        Op::Triangle { diagonal, upper } => triangle(x, *diagonal, *upper),
         Op::Slice(slices) => {
             let mut walks: SmallVec<[_; 4]> = smallvec![(0, 1); shape.len()];
             for slice in slices {
@@ -82,6 +83,21 @@ fn tile(x: &Tensor, shape: &[usize]) -> Result<Tensor> {
     let repeated: Extents =
         pairs().flat_map(|(&size, total)| [total / size.max(1), size]).collect();
     x.reshape(&spaced)?.broadcast_to(&repeated).reshape(shape)
+}
+
+fn triangle(x: &Tensor, diagonal: i64, upper: bool) -> Result<Tensor> {
+    let &[.., rows, columns] = x.shape() else { unreachable!("it is a stack of matrices") };
+    let is_kept = |place: usize| {
+        let own = (place % columns) as i64 - (place / columns) as i64;
+        if upper { own >= diagonal } else { own <= diagonal }
+    };
+    if x.count() == 0 {
+        return Ok(x.clone());
+    }
+    let mut kept = allocate(&[rows, columns])?;
+    kept.extend((0..rows * columns).map(is_kept));
+    let zero = with_type!(x.element(), T => Tensor::scalar(T::default()));
+    Tensor::new(&[rows, columns], kept).select(x, &zero, x.shape())
 }
 
 fn compare<T: Primitive>(op: Binary, x: &Tensor, y: &Tensor, shape: &[usize]) -> Result<Tensor> {

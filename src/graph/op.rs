@@ -118,6 +118,11 @@ pub(crate) enum Op {
     Tile,
     /// `(x, amounts, fill)`: the amounts before each of these axes, then those after each.
     Pad(Extents),
+    /// Each matrix with zeros below a diagonal if `upper`, and else above it.
+    Triangle {
+        diagonal: i64,
+        upper: bool,
+    },
     /// Slices distinct axes.
     Slice(Vec<AxisSlice>),
     /// `(x, start, stop)` with one-item vectors as bounds, and a positive step.

@@ -99,6 +99,7 @@ fn dims(op: &Op, inputs: &[&Type]) -> Result<Dims> {
         | Op::CumulativeProd { .. }
         | Op::Softmax { .. }
         | Op::LayerNorm { .. }
+        | Op::Triangle { .. }
         | Op::ArgSort { .. } => x.clone(),
         Op::Claim(shape) => claimed(x, shape)?,
         Op::TopK { axis, .. } => x.with(*axis, &inputs[1].as_dims()?[0]),

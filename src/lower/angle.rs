@@ -2,19 +2,30 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use crate::program::{Hint, Wire};
+use crate::program::{Facts, Hint, Wire};
 
 pub(super) fn atan2<'b>(y: Wire<'b>, x: Wire<'b>) -> Wire<'b> {
-    atan2_by(y, x, |ratio| ratio.elementwise("Atan", []).hint(Hint::UnitRange).emit())
+    let (rise, run) = (y.abs(), x.abs());
+    let angle = acute_angle(rise, run, |ratio| {
+        // Two zeros and two infinities have no quotient.
+        let may_both_be = |facts| rise.may_be(facts) && run.may_be(facts);
+        let ratio = if may_both_be(Facts::ZERO) || may_both_be(Facts::INFINITE) {
+            run.equal(rise).choose(rise.map("Sign"), ratio)
+        } else {
+            ratio
+        };
+        ratio.elementwise("Atan", []).hint(Hint::UnitRange).emit()
+    });
+    let is_right = x.is_always(|x| x > 0.0);
+    if is_right { angle } else { x.sign_bit().choose(PI - angle, angle) }.signed_as(y)
 }
 
-/// `atan2`, given the arctangent of a ratio from 0 to 1.
-pub(crate) fn atan2_by<'b>(y: Wire<'b>, x: Wire<'b>, atan: fn(Wire<'b>) -> Wire<'b>) -> Wire<'b> {
-    let (run, rise) = (x.abs(), y.abs());
-    // Two zeros and two infinities have no quotient.
-    let ratio = run.equal(rise).choose(rise.map("Sign"), run.minimum(rise) / run.maximum(rise));
-    let angle = atan(ratio);
-    let angle = rise.greater(run).choose(FRAC_PI_2 - angle, angle);
-    let is_right = x.is_always(|x| x > 0.0);
-    if is_right { angle } else { x.sign_bit().choose(PI - angle, angle) }.copy_sign(y)
+/// The angle of a point in the first quadrant, by an arctangent of ratios from 0 to 1.
+pub(crate) fn acute_angle<'b>(
+    rise: Wire<'b>,
+    run: Wire<'b>,
+    atan: impl FnOnce(Wire<'b>) -> Wire<'b>,
+) -> Wire<'b> {
+    let angle = atan(run.minimum(rise) / run.maximum(rise));
+    rise.greater(run).choose(FRAC_PI_2 - angle, angle)
 }

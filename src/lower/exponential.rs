@@ -2,23 +2,23 @@
 
 use std::f64::consts::{LN_2, LN_10};
 
-use crate::element::ElementType::{F32, F64};
+use crate::element::ElementType::{Bool, F32, F64};
 use crate::program::Wire;
 
 /// The quotient cancels the error that rounding `1 + x` made.
 pub(crate) fn log1p(x: Wire<'_>) -> Wire<'_> {
+    // What `x + 1` rounds away cancels in the ratio. Where that is 0 / 0 or ∞ / ∞, it stands for 1.
     let sum = x + 1.0;
-    (!(sum.equal(1.0) | sum.equal(f64::INFINITY))).choose(sum.map("Log") * (x / (sum - 1.0)), x)
+    let (log, rounded) = (sum.map("Log"), sum - 1.0);
+    x * log.equal(rounded).choose(1.0, log / rounded)
 }
 
 pub(crate) fn expm1(x: Wire<'_>) -> Wire<'_> {
     let power = x.map("Exp");
     let rough = power - 1.0;
-    (!power.equal(1.0))
-        .choose(x.abs().greater(1.0).choose(rough, rough * (x / power.map("Log"))), x)
+    rough.cast(Bool).choose(x.abs().greater(1.0).choose(rough, rough * (x / power.map("Log"))), x)
 }
 
-/// Splits off the nearest power of two, so that it is exact on those.
 pub(super) fn log2(x: Wire<'_>) -> Wire<'_> {
     let rough = x.cast(F64).map("Log") / LN_2;
     if x.element() == F32 {

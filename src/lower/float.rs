@@ -1,6 +1,6 @@
 //! Float functions of signs, remainders and neighbours, which ONNX has no operators for.
 
-use crate::element::ElementType::{self, BF16, F16, F32, F64, I32, I64};
+use crate::element::ElementType::{self, BF16, Bool, F16, F32, F64, I32, I64};
 use crate::program::{Facts, Wire};
 
 impl Wire<'_> {
@@ -26,6 +26,17 @@ impl Wire<'_> {
             None => (!sign.sign_bit()).choose(magnitude, -magnitude),
         }
     }
+
+    /// Like [`copy_sign`](Self::copy_sign), for a magnitude that is NaN wherever `sign` is.
+    pub(crate) fn signed_as(self, sign: Self) -> Self {
+        match sign.scalar() {
+            Some(sign) if sign.is_sign_negative() => -self,
+            Some(_) => self,
+            None if self.builder.is_fast() => sign.less(0.0).choose(-self, self),
+            // The reciprocal of a zero is an infinity of its sign.
+            None => self * (sign + 1.0 / sign).map("Sign"),
+        }
+    }
 }
 
 /// C's remainder, which has the sign of `x`, and where it differs from the floored one.
@@ -36,7 +47,7 @@ fn truncated_remainder<'b>(x: Wire<'b>, y: Wire<'b>) -> (Wire<'b>, Wire<'b>) {
 
 pub(super) fn remainder<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
     let (remainder, differs) = truncated_remainder(x, y);
-    differs.choose(remainder + y, remainder).copy_sign(y)
+    differs.choose(remainder + y, remainder).abs().signed_as(y)
 }
 
 /// Divides what the remainder leaves, since `x / y` may round up to the next integer.
@@ -49,7 +60,7 @@ pub(super) fn floor_divide<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
         return whole;
     }
     let quotient = x / y;
-    (remainder.test("IsNaN") | y.test("IsInf")).choose(quotient, whole).copy_sign(quotient)
+    (remainder.test("IsNaN") | y.test("IsInf")).choose(quotient, whole).abs().signed_as(quotient)
 }
 
 pub(super) fn hypot<'b>(x: Wire<'b>, y: Wire<'b>) -> Wire<'b> {
@@ -90,6 +101,6 @@ pub(super) fn next_after<'b>(x: Wire<'b>, toward: Wire<'b>) -> Wire<'b> {
     let next = x.abs().less(2.0 * normal * scale).choose(step(x * scale) / scale, step(x));
     let next = x.abs().less(2.0 * normal).choose(x + direction * (2.0 * normal / scale), next);
     let next = x.test("IsInf").choose(x.map("Sign") * largest, next);
-    let next = (!next.equal(0.0)).choose(next, x * 0.0);
+    let next = next.cast(Bool).choose(next, x * 0.0);
     (x.equal(toward) | toward.test("IsNaN")).select(toward, next).cast(format)
 }

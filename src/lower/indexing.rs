@@ -1,8 +1,10 @@
-//! Reshapes and slices, whose operands ONNX reads in its own way.
+//! Reshapes, slices and triangles, whose operands ONNX reads in its own way.
 
+use crate::element::ElementType::Utf8;
 use crate::graph::AxisSlice;
 use crate::program::{Bounds, Wire};
 use crate::shape::{Dims, Size};
+use crate::tensor::Tensor;
 
 /// Without `allowzero`, a size of 0 means "as before". That spares reading the sizes that stay.
 pub(super) fn reshape<'b>(x: Wire<'b>, sizes: Wire<'b>, result: &Dims) -> Wire<'b> {
@@ -17,6 +19,19 @@ pub(super) fn reshape<'b>(x: Wire<'b>, sizes: Wire<'b>, result: &Dims) -> Wire<'
         }
         _ => x.reshape(sizes),
     }
+}
+
+pub(super) fn triangle(x: Wire<'_>, diagonal: i64, upper: bool) -> Wire<'_> {
+    let (builder, dims) = (x.builder, x.dims());
+    // ONNX does not say what the zero of text is.
+    if x.element() == Utf8 {
+        let all = builder.literal(Tensor::scalar(true)).expand(x.sizes(0..dims.len()));
+        let kept = triangle(all.described(&dims), diagonal, upper);
+        return kept.select(x, builder.literal(Tensor::scalar(String::new())));
+    }
+    // A runtime adds it to positions, and no matrix has diagonals this far out.
+    let diagonal = builder.constant(Tensor::scalar(diagonal.clamp(i64::MIN / 2, i64::MAX / 2)));
+    x.node("Trilu").with([diagonal]).int("upper", upper).shaped(Some(dims)).emit()
 }
 
 /// Slices as Python does.

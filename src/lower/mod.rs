@@ -19,9 +19,11 @@ mod primitive;
 mod quantized;
 mod raw;
 mod reduce;
+mod sum;
 mod text;
 
-pub(crate) use angle::atan2_by;
+pub(crate) use angle::acute_angle;
 pub(crate) use exponential::{expm1, log1p};
 pub(crate) use function::lower;
-pub(crate) use reduce::{float_sum, ones_across};
+pub(crate) use reduce::ones_across;
+pub(crate) use sum::float_sum;

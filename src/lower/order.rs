@@ -17,10 +17,19 @@ pub(super) fn extreme<'b>(kind: Extreme, x: Wire<'b>, over: Over<'_>) -> Wire<'b
 }
 
 pub(super) fn arg_extreme(kind: Extreme, x: Wire<'_>, axis: usize, keepdims: bool) -> Wire<'_> {
-    let of_numbers = position(kind, x, axis, keepdims);
-    let Some(witness) = nan_witness(x, Over { axes: &[axis], keepdims }) else { return of_numbers };
-    let first_nan = position(Extreme::Max, x.test("IsNaN"), axis, keepdims);
-    witness.test("IsNaN").choose(first_nan, of_numbers)
+    if !x.may_be(Facts::NAN) {
+        return position(kind, x, axis, keepdims);
+    }
+    // A vector is read at a scalar position, and all else at positions of its own rank.
+    let (is_nan, has_rank) = (x.test("IsNaN"), keepdims || x.dims().len() > 1);
+    let first_nan = position(Extreme::Max, is_nan, axis, has_rank);
+    let has_nan = if has_rank {
+        is_nan.take_along(first_nan, axis)
+    } else {
+        is_nan.node("Gather").with([first_nan]).shaped(first_nan.try_dims()).emit()
+    };
+    let found = has_nan.choose(first_nan, position(kind, x, axis, has_rank));
+    if has_rank && !keepdims { found.squeeze(&[axis]) } else { found }
 }
 
 fn position(kind: Extreme, x: Wire<'_>, axis: usize, keepdims: bool) -> Wire<'_> {

@@ -70,6 +70,7 @@ fn route<'b>(function: &Function, id: Id, operands: &[Wire<'b>]) -> Wire<'b> {
         Op::Concat { axis } => Wire::concat(operands, *axis),
         Op::Tile => direct("Tile").emit(),
         Op::Pad(axes) => x.pad(rest[0], rest[1], axes),
+        Op::Triangle { diagonal, upper } => indexing::triangle(x, *diagonal, *upper),
         Op::Slice(slices) => indexing::slice(x, slices),
         Op::SliceBetween { axis, step } => {
             direct("Slice").with([x.builder.axes(&[*axis]), x.builder.numbers([*step])]).emit()

@@ -1,16 +1,12 @@
 //! Reductions, and running sums and products.
-//!
-//! ONNX leaves the order of a sum's terms open, so a long one may drift.
 
 use super::order;
-use crate::element::ElementType::{F32, F64, I64, U8};
+use super::sum::{SHORT_SUM, float_sum};
+use crate::element::ElementType::{Bool, F32, F64, I64, U8};
 use crate::graph::{Extreme, Reduction};
 use crate::program::{Over, Wire, accumulate};
-use crate::shape::{Dims, Size};
+use crate::shape::Size;
 use crate::tensor::Tensor;
-
-/// The most floats that are added one after the other, as NumPy does before it goes pairwise.
-const SHORT_SUM: usize = 128;
 
 pub(super) fn reduce<'b>(kind: Reduction, x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
     match kind {
@@ -57,43 +53,26 @@ pub(super) fn reduce_selected<'b>(
     sum / (selected * group_size(x, &others).cast(sum.element()))
 }
 
-fn known_group_size(x: Wire<'_>, axes: &[usize]) -> Option<usize> {
-    let dims = x.dims();
-    axes.iter().map(|&axis| &dims[axis]).collect::<Dims>().count()
-}
-
 /// The number of items along some axes, in a shape that broadcasts to that of their reduction.
 fn group_size<'b>(x: Wire<'b>, axes: &[usize]) -> Wire<'b> {
     let sizes = || axes.iter().map(|&axis| x.sizes(axis..axis + 1));
-    match known_group_size(x, axes) {
+    match (Over { axes, keepdims: false }).known_count(&x.dims()) {
         Some(count) => x.builder.constant(Tensor::scalar(count as i64)),
         None if axes.len() == x.dims().len() => x.node("Size").typed(I64).emit(),
         None => sizes().reduce(|a, b| a * b).expect("the product of no sizes is known"),
     }
 }
 
-/// ReduceMax takes no booleans before opset 20.
 fn any<'b>(x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
-    over.apply("ReduceMax", x.cast(U8)).greater(0.0)
-}
-
-/// A sum whose error does not grow with its length. It may be wider than `x`.
-pub(crate) fn float_sum<'b>(x: Wire<'b>, over: Over<'_>) -> Wire<'b> {
-    // A sum that starts from its first item makes a negative zero of negative zeros.
-    let from_zero = |x| over.apply("ReduceSum", x) + 0.0;
-    let is_short = known_group_size(x, over.axes).is_some_and(|count| count <= SHORT_SUM);
-    if x.builder.is_fast() || is_short {
-        return from_zero(x);
+    match x.tested_for_zero() {
+        // A sum of magnitudes is zero only if all of them are.
+        Some(numbers) => {
+            let floats = if numbers.element().is_float() { numbers } else { numbers.cast(F32) };
+            over.apply("ReduceL1", floats).cast(Bool)
+        }
+        // ReduceMax takes no booleans before opset 20.
+        None => over.apply("ReduceMax", x.cast(U8)).greater(0.0),
     }
-    if x.element() == F32 {
-        return from_zero(x.cast(F64));
-    }
-    // Adding and removing a number above every partial sum rounds the items to a grid on which they
-    // add up exactly. The other sum takes what that leaves, and what is too large to round.
-    let bounded = x.clamp(-1e290, 1e290);
-    let ceiling = Over { keepdims: true, ..over }.apply("ReduceL1", bounded) * 4.0;
-    let high = (bounded + ceiling) - ceiling;
-    over.apply("ReduceSum", high) + over.apply("ReduceSum", x - high)
 }
 
 /// Ones in the shape of `x`, with size 1 on an axis.

@@ -8,6 +8,7 @@ mod fusion;
 mod inspect;
 mod layout;
 mod marks;
+mod partial_sorts;
 mod scaling;
 mod selections;
 mod siblings;
@@ -26,6 +27,7 @@ pub(crate) fn simplify(function: Function, math: Math) -> Function {
 fn simplify_alone(mut function: Function, math: Math) -> Function {
     function = with_bodies(marks::remove(function), |body| simplify_alone(body, math));
     function = spelling::respell(function);
+    function = partial_sorts::shorten(function);
     function = broadcasts::drop_implied(function);
     function = layout::sink(function);
     function = selections::reduce_in_place(function, math);

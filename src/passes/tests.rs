@@ -1,6 +1,6 @@
 //! Each pass on a small program, as printed before and after it.
 
-use super::{broadcasts, fusion, layout, scaling, selections, siblings, spelling};
+use super::{broadcasts, fusion, layout, partial_sorts, scaling, selections, siblings, spelling};
 use crate::graph::{Function, Math};
 use crate::*;
 
@@ -196,4 +196,18 @@ fn a_norm_takes_in_its_gain() -> Result<()> {
         v1: float32[N, 3] = layer_norm(v0, [1.0, 2.0, 4.0], epsilon=0.5)
         return v1";
     assert_rewrite(fusion::fuse, program, [before, after])
+}
+
+#[test]
+fn the_start_of_a_sort_is_all_that_is_ordered() -> Result<()> {
+    let before = "
+        v1: int64[N, 3] = argsort(v0, axis=1)
+        v2: float32[N, 3] = take_along(v0, v1, axis=1)
+        v3: float32[N, 1] = slice(v2, [:, :1])
+        return v3";
+    let after = "
+        v1: int64[N, 1] = top_k(v0, [1], axis=1)
+        v2: float32[N, 1] = take_along(v0, v1, axis=1)
+        return v2";
+    assert_rewrite(partial_sorts::shorten, |x| sort(x, 1)?.get(idx![.., ..1]), [before, after])
 }

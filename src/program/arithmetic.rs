@@ -46,7 +46,12 @@ impl<'b> Wire<'b> {
     }
 
     fn bitwise(self, logical: &'static str, bitwise: &'static str, other: Self) -> Self {
-        self.zip(if self.element() == Bool { logical } else { bitwise }, other)
+        if self.element() != Bool {
+            return self.zip(bitwise, other);
+        }
+        let neutral = f64::from(logical == "And");
+        let keeps = |x: Self, y: Self| y.is_always(|flag| flag == neutral) && y.is_within(&[x]);
+        if keeps(self, other) { self } else { self.zip(logical, other) }
     }
 
     pub(crate) fn abs(self) -> Self {
@@ -170,6 +175,7 @@ impl Not for Wire<'_> {
 
     fn not(self) -> Self {
         let operator = if self.element() == Bool { "Not" } else { "BitwiseNot" };
-        self.made_by(operator).map_or_else(|| self.map(operator), |[x]| x)
+        let undone = self.made_by(operator).map(|[x]| x);
+        undone.or_else(|| self.opposite_test()).unwrap_or_else(|| self.map(operator))
     }
 }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod builder;
+mod conditions;
 mod facts;
 mod graph;
 mod hashing;

@@ -136,6 +136,11 @@ impl Over<'_> {
         if self.keepdims { kept } else { kept.squeeze(self.axes) }
     }
 
+    /// The number of items in each group, if it is known.
+    pub(crate) fn known_count(self, dims: &Dims) -> Option<usize> {
+        self.axes.iter().map(|&axis| &dims[axis]).collect::<Dims>().count()
+    }
+
     fn dims(self, dims: &Dims) -> Dims {
         let size = |axis| if self.axes.contains(&axis) { &Size::ONE } else { &dims[axis] };
         if self.keepdims { (0..dims.len()).map(size).collect() } else { without(dims, self.axes) }

@@ -165,6 +165,9 @@ fn spelled(op: &Op) -> (String, Vec<String>) {
         Op::Concat { axis } => ("concat", &[Some(on_axis(axis))]),
         Op::Tile => ("tile", &[]),
         Op::Pad(axes) => ("pad", &[Some(format!("axes={axes:?}"))]),
+        Op::Triangle { diagonal, upper } => {
+            (if *upper { "triu" } else { "tril" }, &[Some(format!("k={diagonal}"))])
+        }
         Op::Slice(slices) => ("slice", &[Some(subscript(slices))]),
         Op::SliceBetween { axis, step } => {
             ("slice_between", &[Some(on_axis(axis)), Some(format!("step={step}"))])

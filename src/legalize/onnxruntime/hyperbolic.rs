@@ -18,7 +18,7 @@ fn half_exp_or<'b>(a: Wire<'b>, otherwise: Wire<'b>) -> Wire<'b> {
 
 pub(super) fn sinh(x: Wire<'_>) -> Wire<'_> {
     let t = expm1(x.abs());
-    half_exp_or(x.abs(), (t + t / (t + 1.0)) * 0.5).copy_sign(x)
+    half_exp_or(x.abs(), (t + t / (t + 1.0)) * 0.5).signed_as(x)
 }
 
 pub(super) fn cosh(x: Wire<'_>) -> Wire<'_> {
@@ -29,7 +29,7 @@ pub(super) fn cosh(x: Wire<'_>) -> Wire<'_> {
 pub(super) fn asinh(x: Wire<'_>) -> Wire<'_> {
     let (a, square) = (x.abs(), x * x);
     let moderate = log1p(a + square / ((square + 1.0).sqrt() + 1.0));
-    a.greater(LARGE).choose(a.map("Log") + LN_2, moderate).copy_sign(x)
+    a.greater(LARGE).choose(a.map("Log") + LN_2, moderate).signed_as(x)
 }
 
 pub(super) fn acosh(x: Wire<'_>) -> Wire<'_> {
@@ -40,5 +40,5 @@ pub(super) fn acosh(x: Wire<'_>) -> Wire<'_> {
 
 pub(super) fn atanh(x: Wire<'_>) -> Wire<'_> {
     let a = x.abs();
-    (log1p(a / (1.0 - a) * 2.0) * 0.5).copy_sign(x)
+    (log1p(a / (1.0 - a) * 2.0) * 0.5).signed_as(x)
 }

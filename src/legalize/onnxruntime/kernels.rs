@@ -23,6 +23,7 @@ pub(super) fn has(operator: &str, element: ElementType) -> bool {
         "Tile" => return !element.is_half(),
         "Expand" | "Size" | "NonZero" => return element != BF16,
         "ArgMin" | "ArgMax" => &[I8, U8, I32, I64, F32, F64],
+        "Trilu" => &[Bool, I64, F32, F64],
         "Where" => &[U8, I32, I64, F32, F64, Utf8],
         "TopK" | "CumSum" | "CumProd" | "MatMul" => &[I32, I64, F32, F64],
         _ => return true,

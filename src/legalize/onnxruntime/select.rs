@@ -19,7 +19,7 @@ pub(super) fn exact_where(y: Wire<'_>) -> Option<Wire<'_>> {
         }
         Some([test]) if is_plain => Some(kernel(test, no, yes)),
         Some([test]) => Some(keeping_zeros(test, no, yes)),
-        None if is_plain || keeps_zeros(condition, yes, no) => {
+        None if is_plain || keeps_zeros(condition, true, yes, no) => {
             (!kernels::has("Where", no.element())).then(|| kernel(condition, yes, no))
         }
         None => Some(keeping_zeros(condition, yes, no)),
@@ -27,18 +27,22 @@ pub(super) fn exact_where(y: Wire<'_>) -> Option<Wire<'_>> {
 }
 
 fn keeping_zeros<'b>(condition: Wire<'b>, yes: Wire<'b>, no: Wire<'b>) -> Wire<'b> {
-    if keeps_zeros(condition, yes, no) {
+    if keeps_zeros(condition, true, yes, no) {
         kernel(condition, yes, no)
-    } else if keeps_zeros(condition, no, yes) {
+    } else if keeps_zeros(condition, false, no, yes) {
         kernel(negated(condition), no, yes)
     } else {
         kernel(condition, no.like(1.0), no) * kernel(negated(condition), no.like(1.0), yes)
     }
 }
 
-fn keeps_zeros<'b>(condition: Wire<'b>, yes: Wire<'b>, no: Wire<'b>) -> bool {
-    !yes.may_be(Facts::NEGATIVE_ZERO)
-        && (!no.may_be(Facts::NEGATIVE_ZERO) || yes.is_within(&[condition, no]))
+/// Whether the kernel is right if it takes `first` where the condition has an `outcome`. A zero that
+/// the condition never selects, as in `where(x > 0, x, y)`, cannot be lost.
+fn keeps_zeros<'b>(condition: Wire<'b>, outcome: bool, first: Wire<'b>, second: Wire<'b>) -> bool {
+    let is_safe = |branch: Wire<'b>, unselected| {
+        !branch.may_be(Facts::NEGATIVE_ZERO) || condition.is_at_zero(branch, unselected)
+    };
+    is_safe(first, !outcome) && (first.is_within(&[condition, second]) || is_safe(second, outcome))
 }
 
 /// 1.32 would remove a Not by swapping the branches.

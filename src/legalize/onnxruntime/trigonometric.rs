@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use crate::element::ElementType::{F32, F64};
-use crate::lower::atan2_by;
+use crate::lower::acute_angle;
 use crate::program::Wire;
 
 /// Parts that add up to π. The first two are short enough for their multiples to be exact.
@@ -30,12 +30,12 @@ fn alternating(k: Wire<'_>) -> Wire<'_> {
 pub(super) fn sin(x: Wire<'_>) -> Wire<'_> {
     let k = (x / PI).map("Round");
     let sine = x.abs().less(REDUCIBLE).choose(alternating(k) * reduced_sin(x, k), x.map("Sin"));
-    (!x.equal(0.0)).choose(sine, x)
+    x.abs().greater(0.0).choose(sine, x)
 }
 
 pub(super) fn cos(x: Wire<'_>) -> Wire<'_> {
-    let k = (x / PI).map("Floor");
-    let near = -alternating(k) * reduced_sin(x, k + 0.5);
+    let k = (x / PI).map("Ceil");
+    let near = alternating(k) * reduced_sin(x, k - 0.5);
     x.abs().less(REDUCIBLE).choose(near, far_cos(x.abs()))
 }
 
@@ -59,7 +59,7 @@ pub(super) fn atan_of_ratio(ratio: Wire<'_>) -> Wire<'_> {
 }
 
 pub(super) fn atan(x: Wire<'_>) -> Wire<'_> {
-    atan2_by(x, x.like(1.0), atan_of_ratio)
+    acute_angle(x.abs(), x.like(1.0), atan_of_ratio).signed_as(x)
 }
 
 /// The other leg of a right triangle whose hypotenuse is 1.
@@ -68,9 +68,10 @@ fn other_leg(x: Wire<'_>) -> Wire<'_> {
 }
 
 pub(super) fn asin(x: Wire<'_>) -> Wire<'_> {
-    atan2_by(x, other_leg(x), atan_of_ratio)
+    acute_angle(x.abs(), other_leg(x), atan_of_ratio).signed_as(x)
 }
 
 pub(super) fn acos(x: Wire<'_>) -> Wire<'_> {
-    atan2_by(other_leg(x), x, atan_of_ratio)
+    let angle = acute_angle(other_leg(x), x.abs(), atan_of_ratio);
+    x.less(0.0).choose(PI - angle, angle)
 }

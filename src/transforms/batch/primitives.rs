@@ -117,7 +117,7 @@ fn shifted(op: &Op) -> Op {
         | Op::TakeAlong { axis }
         | Op::PutAlong { axis, .. }
         | Op::Compress { axis } => *axis += 1,
-        Op::Deferred | Op::StopGradient => {}
+        Op::Deferred | Op::StopGradient | Op::Triangle { .. } => {}
         _ => unreachable!("no other primitive of a trace has only axes to shift"),
     }
     op

@@ -107,6 +107,7 @@ fn first_operand(op: &Op, inputs: &[Array], ct: &Array) -> Result<Array> {
             let pulled = conjugate(ct)?.moved(op.clone(), &[])?;
             if x.dims()[last].is(1) { pulled.cut(last, None, Some(1)) } else { conjugate(&pulled) }
         }
+        Op::Triangle { .. } => ct.moved(op.clone(), &[]),
         Op::Tile => {
             let split = ox::stack(&[inputs[1].clone(), x.dynamic_shape()], 1)?.flattened()?;
             total(

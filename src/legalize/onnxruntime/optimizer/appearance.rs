@@ -36,7 +36,7 @@ bitflags::bitflags! {
 }
 
 /// The operators that a Transpose is not pushed through. It is taken to pass all others.
-const OPAQUE: [&str; 31] = [
+const OPAQUE: [&str; 32] = [
     "Expand",
     "GatherElements",
     "GatherND",
@@ -45,6 +45,7 @@ const OPAQUE: [&str; 31] = [
     "CumSum",
     "CumProd",
     "TopK",
+    "Trilu",
     "Unique",
     "NonZero",
     "Range",
