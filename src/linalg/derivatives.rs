@@ -122,12 +122,12 @@ pub(super) fn det(At { a, da, n, .. }: &At, [y]: [Term; 1]) -> Result<[Term; 1]>
     // The cofactors are polynomials, so those of a singular matrix are the mean of those a little to
     // either side of it. The direction has no pattern, so that both sides are regular.
     const NUDGE: f64 = 6e-8;
-    let is_singular = y.size().equal(0.0).map(|x| x.with_unit_axes(&[x.ndim(), x.ndim() + 1]));
+    let is_singular = y.size().equal(0.0).with_matrix_axes();
     let place = (n.down.float() + 1.3) * (n.across.float() + 0.7);
     let direction = (&place * &place).map(sin) * a.peak([-1]).or_one();
     let shift = is_singular.select(direction * NUDGE, 0.0).map(Array::stopped);
     let near = a + shift.map(|x| stack(&[x.clone(), negative(x)?], 0));
-    let det = near.whole(linalg::det).map(|x| x.with_unit_axes(&[x.ndim(), x.ndim() + 1]));
+    let det = near.whole(linalg::det).with_matrix_axes();
     Ok([trace_of(&(det * near.inverse()).map(|x| x.mean(0)), da)])
 }
 

@@ -1,13 +1,17 @@
 //! Eigenvalues and eigenvectors.
 
 use super::derivatives::{self, derived};
-use super::formula::Term;
+use super::formula::{Axis, Term, by_size};
 use super::methods::eigenvectors::{self, Conjugates};
-use super::methods::{balance, householder, jacobi, schur};
+use super::methods::{balance, householder, jacobi, schur, tridiagonal};
 use super::stack::{SQUARED, Stack, UNSQUARED, excess, floating, nan_unless, real_dtype, square};
 use crate::array::{Array, DType, call};
 use crate::error::Result;
 use crate::functions::tril;
+
+/// Up to this order Jacobi's method is worth its time: its graph is a third of a reduction's, and it
+/// keeps the digits of the small eigenvalues of a graded matrix.
+const MOST_ROTATED: usize = 16;
 
 /// The eigenvalues of each matrix, and an eigenvector for each of those.
 #[derive(Clone, Debug)]
@@ -20,7 +24,7 @@ pub struct Eigen {
 }
 
 /// The real eigenvalues, ascending, and orthonormal eigenvectors of each Hermitian matrix, by
-/// Jacobi's method. Only the lower triangle is read.
+/// divide and conquer, or by Jacobi's method if it is small. Only the lower triangle is read.
 ///
 /// Both are NaN for a matrix that is not finite. Fails if the matrices are not square.
 ///
@@ -66,10 +70,22 @@ fn hermitian(x: &Array, has_vectors: bool) -> Result<(Term, Term, DType)> {
     let below = lower.only(n.down.greater(&n.across));
     let a = &below + below.adjoint() + lower.re() * n.eye(n);
     let basis = if has_vectors { n.eye(n) } else { Term::absent() };
-    let [values, basis] = jacobi::diagonalize(&a, basis, n)?;
-    let order = values.order(false);
-    let values = stack.finish_scaled(&values.rows_by(&order)).without_last(1);
-    Ok((values, stack.finish(&basis.rows_by(&order).adjoint()), stack.dtype))
+    let by_rotations = || {
+        let [values, basis] = jacobi::diagonalize(&a, basis, n)?;
+        let order = values.order(false);
+        Ok([values.rows_by(&order), basis.rows_by(&order).adjoint()])
+    };
+    let [values, vectors] =
+        by_size(&[n], MOST_ROTATED, by_rotations, || by_reduction(&a, n, has_vectors))?;
+    let values = stack.finish_scaled(&values.shaped_as(&n.down.for_each_of(&a))).without_last(1);
+    Ok((values, stack.finish(&vectors.shaped_as(&a)), stack.dtype))
+}
+
+fn by_reduction(a: &Term, n: &Axis, has_vectors: bool) -> Result<[Term; 2]> {
+    let (t, q) = householder::tridiagonal(a, n)?;
+    let below = t.pick(&(&n.down - 1).for_each_of(&t)).only(n.down.greater(0));
+    let [values, vectors] = tridiagonal::diagonalize(&n.diagonal(&t), &below, n)?;
+    Ok([values, if has_vectors { q.times(&vectors)? } else { Term::absent() }])
 }
 
 /// The complex eigenvalues and eigenvectors of each matrix, in no particular order, by balancing

@@ -2,10 +2,11 @@
 
 use super::derivatives::{self, derived};
 use super::formula::{Axis, Term};
-use super::methods::{elimination, householder};
+use super::methods::{cholesky, householder, small};
 use super::stack::{Stack, UNSQUARED, floating, nan_unless, square};
 use crate::array::{Array, call};
 use crate::error::Result;
+use crate::functions::triu;
 
 /// The triangle that [`cholesky`] reads and returns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,11 +34,14 @@ pub fn cholesky(x: &Array, triangle: Triangle) -> Result<Array> {
     call("linalg.cholesky", &[x], || {
         let [factor] = derived(&square(x)?, derivatives::cholesky(triangle), |x| {
             let (n, dtype) = (Axis::of(x, x.ndim() - 1)?, floating(&x.dtype())?);
-            let oriented = |x: Term| if triangle == Triangle::Upper { x.transpose() } else { x };
-            let lower = |x: Term| n.down.greater_equal(&n.across).select(x, 0.0);
-            let (factor, is_definite) =
-                elimination::cholesky(&lower(oriented(Term::from(x).float())), &n)?;
-            Ok([oriented(lower(nan_unless(&is_definite, &factor))).to_dtype(&dtype)?])
+            let oriented = |x: Term| if triangle == Triangle::Lower { x.transpose() } else { x };
+            let a = oriented(Term::from(x).float());
+            let [upper, is_definite] = match small::order(&n) {
+                Some(order) => small::cholesky(&a, order)?,
+                None => cholesky::factor(&a, &n)?,
+            };
+            let upper = nan_unless(&is_definite, &upper).map(|x| triu(x, 0));
+            Ok([oriented(upper).to_dtype(&dtype)?])
         })?;
         Ok(factor)
     })
@@ -82,10 +86,10 @@ pub fn qr(x: &Array, mode: QrMode) -> Result<Qr> {
             let (rows, columns) = (&stack.rows, &stack.columns);
             let steps = rows.shorter(columns)?;
             let inner = if mode == QrMode::Complete { rows } else { &steps };
-            let factors = householder::Qr::new(&stack.matrices, rows, &steps, true)?;
+            let factors = householder::Qr::new(&stack.matrices, rows, &steps)?;
             let r = stack.finish_scaled(&factors.r(inner, columns));
             Ok([
-                stack.finish(&factors.q_times(&rows.eye(inner))?).to_dtype(&stack.dtype)?,
+                stack.finish(&factors.q.times(&rows.eye(inner))?).to_dtype(&stack.dtype)?,
                 inner.down.less_equal(&columns.across).select(r, 0.0).to_dtype(&stack.dtype)?,
             ])
         })

@@ -2,8 +2,7 @@
 
 use super::derivatives::{self, derived};
 use super::formula::{Axis, Term};
-use super::methods::householder::Qr;
-use super::methods::jacobi;
+use super::methods::svd::{self, Vectors};
 use super::stack::{SQUARED, Stack, real_dtype};
 use crate::array::{Array, DType, Kind, OptionalOperand, call};
 use crate::error::{Result, ensure};
@@ -22,7 +21,8 @@ pub struct Svd {
     pub vh: Array,
 }
 
-/// The singular value decomposition of each matrix, by QR factorization and one-sided Jacobi.
+/// The singular value decomposition of each matrix, by divide and conquer, or by one-sided Jacobi if
+/// a side is short.
 ///
 /// With `full_matrices`, `u` and `vh` are square; otherwise they have a vector for each singular
 /// value. All is NaN for a matrix that is not finite. Fails below rank 2.
@@ -37,12 +37,11 @@ pub struct Svd {
 pub fn svd(x: &Array, full_matrices: bool) -> Result<Svd> {
     let [u, s, vh] = call("linalg.svd", &[x], || {
         derived(x, derivatives::svd(full_matrices), |x| {
-            let stack = Stack::new(x, SQUARED)?;
-            let inner = stack.rows.shorter(&stack.columns)?;
-            let decomposition = Decomposition::new(&stack, &inner, true)?;
-            let [u, v] = decomposition.vectors(full_matrices)?;
+            let wanted = if full_matrices { Vectors::Full } else { Vectors::Thin };
+            let decomposition = Decomposition::new(x, wanted)?;
+            let Decomposition { stack, u, v, .. } = &decomposition;
             Ok([
-                stack.finish(&u).to_dtype(&stack.dtype)?,
+                stack.finish(u).to_dtype(&stack.dtype)?,
                 decomposition.unscaled_values().to_dtype(&real_dtype(&stack.dtype))?,
                 stack.finish(&v.adjoint()).to_dtype(&stack.dtype)?,
             ])
@@ -61,10 +60,10 @@ pub fn svd(x: &Array, full_matrices: bool) -> Result<Svd> {
 pub fn svdvals(x: &Array) -> Result<Array> {
     call("linalg.svdvals", &[x], || {
         let [values] = derived(x, derivatives::svdvals, |x| {
-            let stack = Stack::new(x, SQUARED)?;
-            let inner = stack.rows.shorter(&stack.columns)?;
-            let values = Decomposition::new(&stack, &inner, false)?.unscaled_values();
-            Ok([values.to_dtype(&real_dtype(&stack.dtype))?])
+            let decomposition = Decomposition::new(x, Vectors::None)?;
+            Ok([decomposition
+                .unscaled_values()
+                .to_dtype(&real_dtype(&decomposition.stack.dtype))?])
         })?;
         Ok(values)
     })
@@ -84,10 +83,9 @@ pub fn svdvals(x: &Array) -> Result<Array> {
 /// ```
 pub fn matrix_rank(x: &Array, rtol: impl Into<OptionalOperand>) -> Result<Array> {
     call("linalg.matrix_rank", &[x], || {
-        let stack = Stack::new(&x.stopped()?, SQUARED)?;
-        let inner = stack.rows.shorter(&stack.columns)?;
-        let counts = Decomposition::new(&stack, &inner, false)?.counts(rtol.into())?;
-        inner.sum(&counts.transpose()).without_last(2).to_dtype(&DType::INT64)
+        let decomposition = Decomposition::new(&x.stopped()?, Vectors::None)?;
+        let counts = decomposition.counts(rtol.into())?;
+        decomposition.inner.sum(&counts.transpose()).without_last(2).to_dtype(&DType::INT64)
     })
 }
 
@@ -104,11 +102,9 @@ pub fn matrix_rank(x: &Array, rtol: impl Into<OptionalOperand>) -> Result<Array>
 pub fn pinv(x: &Array, rtol: impl Into<OptionalOperand>) -> Result<Array> {
     call("linalg.pinv", &[x], || {
         let [inverse] = derived(x, derivatives::pinv, |x| {
-            let stack = Stack::new(x, SQUARED)?;
-            let inner = stack.rows.shorter(&stack.columns)?;
-            let decomposition = Decomposition::new(&stack, &inner, true)?;
-            let reciprocals = decomposition.counts(rtol.into())? / decomposition.values.or_one();
-            let [u, v] = decomposition.vectors(false)?;
+            let decomposition = Decomposition::new(x, Vectors::Thin)?;
+            let Decomposition { stack, u, values, v, .. } = &decomposition;
+            let reciprocals = decomposition.counts(rtol.into())? / values.or_one();
             let inverse = v.dot(&(reciprocals * u.adjoint()));
             Ok([stack.finish(&inverse.shifted(&-&stack.exponent)).to_dtype(&stack.dtype)?])
         })?;
@@ -116,60 +112,32 @@ pub fn pinv(x: &Array, rtol: impl Into<OptionalOperand>) -> Result<Array> {
     })
 }
 
-/// `A = Q R` and `W R = S Vᴴ`, so that `U = Q Wᴴ`.
-///
-/// `R` has no more rows than columns whatever the shape of `A`, so symbolic sizes need no branch.
-struct Decomposition<'a> {
-    stack: &'a Stack,
-    inner: &'a Axis,
-    qr: Qr<'a>,
-    w: Term,
-    /// `S Vᴴ`.
-    rows: Term,
+struct Decomposition {
+    stack: Stack,
+    /// The shorter axis.
+    inner: Axis,
+    u: Term,
     /// The singular values of the scaled matrices, as a column.
     values: Term,
+    v: Term,
 }
 
-impl<'a> Decomposition<'a> {
-    fn new(stack: &'a Stack, inner: &'a Axis, has_vectors: bool) -> Result<Self> {
-        let qr = Qr::new(&stack.matrices, &stack.rows, inner, has_vectors)?;
-        let basis = if has_vectors { inner.eye(inner) } else { Term::absent() };
-        let r = qr.r(inner, &stack.columns);
-        let [rows, w] = jacobi::orthogonalize(&r, basis, inner, &stack.columns)?;
-        let lengths = stack.columns.length(&rows);
-        let order = lengths.order(true);
-        let [w, rows, values] = [w, rows, lengths].map(|term| term.rows_by(&order));
-        Ok(Self { stack, inner, qr, w, rows, values })
+impl Decomposition {
+    fn new(x: &Array, wanted: Vectors) -> Result<Self> {
+        let stack = Stack::new(x, SQUARED)?;
+        let inner = stack.rows.shorter(&stack.columns)?;
+        let [u, values, v] =
+            svd::decompose(&stack.matrices, [&stack.rows, &stack.columns, &inner], wanted)?;
+        Ok(Self { stack, inner, u, values, v })
     }
 
     fn unscaled_values(&self) -> Term {
         self.stack.finish_scaled(&self.values).without_last(1)
     }
 
-    /// `U` and `V`.
-    fn vectors(&self, is_full: bool) -> Result<[Term; 2]> {
-        let (inner, Stack { rows: m, columns: n, .. }) = (self.inner, self.stack);
-        // A square matrix in the corner of the identity.
-        let embedded = |corner: Term, side: &Axis| {
-            let tall = side.eye(inner).dot(&corner);
-            if !is_full {
-                return tall;
-            }
-            tall.dot(&inner.eye(side))
-                + side.eye(side).only(side.across.greater_equal(&inner.count))
-        };
-        // Dividing the rows by their lengths would leave no vectors for the lengths that are zero.
-        let right = Qr::new(&self.rows.adjoint(), n, inner, true)?;
-        let signs = inner.diagonal(&right.r(inner, inner).re()).side();
-        Ok([
-            self.qr.q_times(&embedded(self.w.adjoint(), m))?,
-            right.q_times(&embedded(signs * inner.eye(inner), n))?,
-        ])
-    }
-
     /// A column of 1 for each singular value above the tolerance, and 0 for the others.
     fn counts(&self, rtol: OptionalOperand) -> Result<Term> {
-        let Stack { rows, columns, dtype, .. } = self.stack;
+        let Stack { rows, columns, dtype, .. } = &self.stack;
         let rtol = match rtol.0 {
             None => rows.count.maximum(&columns.count).float() * finfo(dtype)?.eps,
             Some(rtol) => {

@@ -3,11 +3,13 @@
 use std::f64::consts::LN_2;
 
 use super::derivatives::{self, derived};
-use super::formula::Term;
-use super::methods::elimination::Lu;
-use super::stack::{Stack, UNSQUARED, floating, nan_unless, real_dtype, square};
-use crate::array::{Array, call, common_dtype};
+use super::formula::{Axis, Term, largest};
+use super::methods::lu::{self, Elimination};
+use super::methods::small;
+use super::stack::{UNSQUARED, excess, floating, nan_unless, real_dtype, square};
+use crate::array::{Array, DType, call, common_dtype};
 use crate::error::{Result, ensure};
+use crate::functions::add;
 
 /// The `x` for which `a @ x` is `b`. A `b` of rank 1 is one vector; any other is a stack of
 /// matrices that broadcasts against the stack `a`.
@@ -38,10 +40,7 @@ pub fn solve(a: &Array, b: &Array) -> Result<Array> {
         let b = if is_vector { b.with_unit_axes(&[1])? } else { b.clone() };
 
         let x = derivatives::solved([a, b], |a, b| {
-            let stack = Stack::new(a, UNSQUARED)?;
-            let lu = Lu::new(&stack.matrices, &stack.rows)?;
-            let x = lu.solve(&Term::from(b).float().shifted(&-&stack.exponent))?;
-            nan_unless(&lu.is_regular(), &x).to_dtype(&dtype)
+            System::new(a)?.solve(&Term::from(b).float())?.to_dtype(&dtype)
         })?;
         if is_vector { x.without_unit_axes(&[x.ndim() - 1]) } else { Ok(x) }
     })
@@ -60,22 +59,11 @@ pub fn solve(a: &Array, b: &Array) -> Result<Array> {
 pub fn inv(x: &Array) -> Result<Array> {
     call("linalg.inv", &[x], || {
         let [inverse] = derived(&square(x)?, derivatives::inv, |x| {
-            let stack = Stack::new(x, UNSQUARED)?;
-            let lu = Lu::new(&stack.matrices, &stack.rows)?;
-            let inverse = lu.inverse()?.shifted(&-&stack.exponent);
-            Ok([nan_unless(&lu.is_regular(), &inverse).to_dtype(&stack.dtype)?])
+            let system = System::new(x)?;
+            Ok([system.solve(&system.n.eye(&system.n))?.to_dtype(&system.dtype)?])
         })?;
         Ok(inverse)
     })
-}
-
-/// The stack, and the mantissa and exponent of each determinant.
-fn determinant(x: &Array) -> Result<(Stack, Term, Term)> {
-    let stack = Stack::new(x, UNSQUARED)?;
-    let [mantissa, exponent] = Lu::new(&stack.matrices, &stack.rows)?.determinant()?;
-    let exponent = exponent + &stack.exponent * stack.rows.count.float();
-    let mantissa = stack.finish(&mantissa);
-    Ok((stack, mantissa, exponent))
 }
 
 /// The determinant of each matrix: 1 if that is empty, and NaN if it is not finite.
@@ -90,8 +78,9 @@ fn determinant(x: &Array) -> Result<(Stack, Term, Term)> {
 pub fn det(x: &Array) -> Result<Array> {
     call("linalg.det", &[x], || {
         let [det] = derived(&square(x)?, derivatives::det, |x| {
-            let (stack, mantissa, exponent) = determinant(x)?;
-            Ok([mantissa.shifted(&exponent).without_last(2).to_dtype(&stack.dtype)?])
+            let system = System::new(x)?;
+            let [mantissa, exponent] = system.determinant()?;
+            Ok([mantissa.shifted(&exponent).to_dtype(&system.dtype)?])
         })?;
         Ok(det)
     })
@@ -122,15 +111,61 @@ pub struct SignedLogDet {
 pub fn slogdet(x: &Array) -> Result<SignedLogDet> {
     let [sign, logabsdet] = call("linalg.slogdet", &[x], || {
         derived(&square(x)?, derivatives::slogdet, |x| {
-            let (stack, mantissa, exponent) = determinant(x)?;
+            let system = System::new(x)?;
+            let [mantissa, exponent] = system.determinant()?;
             let modulus = mantissa.modulus();
             Ok([
-                (mantissa / modulus.or_one()).without_last(2).to_dtype(&stack.dtype)?,
-                (modulus.log() + exponent * LN_2)
-                    .without_last(2)
-                    .to_dtype(&real_dtype(&stack.dtype))?,
+                (mantissa / modulus.or_one()).to_dtype(&system.dtype)?,
+                (modulus.log() + exponent * LN_2).to_dtype(&real_dtype(&system.dtype))?,
             ])
         })
     })?;
     Ok(SignedLogDet { sign, logabsdet })
+}
+
+/// Square matrices in float64, each of which is eliminated at a scale of its own.
+///
+/// Its numbers for each matrix have no matrix axes, since the runtime is slow on those.
+struct System {
+    a: Term,
+    n: Axis,
+    /// The power of two that each is divided by.
+    exponent: Term,
+    /// Elimination takes the same steps whatever the items, so those that are not finite can stay.
+    is_finite: Term,
+    dtype: DType,
+}
+
+impl System {
+    fn new(x: &Array) -> Result<Self> {
+        let (dtype, a) = (floating(&x.dtype())?, Term::from(x).float());
+        let peak = a.abs().merge(|re, im| re.maximum(im));
+        let peak = peak.map(|x| largest(x, &[x.ndim() - 2, x.ndim() - 1], false));
+        // With this bound one factor does, and still makes every subnormal number a normal one.
+        let exponent = excess(&peak, UNSQUARED).maximum(-1022.0);
+        Ok(Self { a, n: Axis::of(x, x.ndim() - 1)?, exponent, is_finite: peak.isfinite(), dtype })
+    }
+
+    fn eliminate(&self, b: &Term) -> Result<Elimination> {
+        let factor = (-&self.exponent).exp2().with_matrix_axes();
+        let (a, b) = (&self.a * &factor, b * factor);
+        match small::order(&self.n) {
+            Some(order) => small::eliminate(&a, &b, order),
+            None => lu::eliminate(&a, &b, &self.n),
+        }
+    }
+
+    fn solve(&self, b: &Term) -> Result<Term> {
+        let found = self.eliminate(b)?;
+        let mark = (&self.is_finite & found.is_regular).select(0.0, f64::NAN);
+        Ok(found.solution.with(mark.with_matrix_axes(), |x, mark| add(x, mark)))
+    }
+
+    /// The mantissa and the exponent of each determinant.
+    fn determinant(&self) -> Result<[Term; 2]> {
+        let found = self.eliminate(&Term::absent())?.determinant(&self.n)?;
+        let [mantissa, exponent] = found.map(|x| x.without_last(2));
+        let exponent = exponent + &self.exponent * self.n.count.float();
+        Ok([nan_unless(&self.is_finite, &mantissa), exponent])
+    }
 }

@@ -111,7 +111,7 @@ def model(name, shape):
 
 @pytest.mark.parametrize("name", FACTORIZATIONS)
 def test_a_graph_does_not_grow_with_its_matrices(name):
-    small, large = (model(name, ("N", n, n)).ByteSize() for n in (20, 2000))
+    small, large = (model(name, ("N", n, n)).ByteSize() for n in (40, 2000))
     assert large < small * 1.02
 
 

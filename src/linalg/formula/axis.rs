@@ -42,13 +42,22 @@ impl Axis {
         })
     }
 
+    /// Another axis for the same matrices.
+    pub(in crate::linalg) fn with_count(&self, count: &Term) -> Result<Self> {
+        Self::new(&count.array()?, self.is_lazy)
+    }
+
+    pub(in crate::linalg) fn known(&self) -> Option<usize> {
+        self.size.known()
+    }
+
     pub(in crate::linalg) fn shorter(&self, other: &Self) -> Result<Self> {
         if self.size == other.size || self.size.is(0) {
             Ok(self.clone())
         } else if other.size.is(0) {
             Ok(other.clone())
         } else {
-            Self::new(&self.count.minimum(&other.count).array()?, self.is_lazy)
+            self.with_count(&self.count.minimum(&other.count))
         }
     }
 
@@ -68,7 +77,7 @@ impl Axis {
         self.sum(&(x / &unit).norm_squared()).sqrt() * unit
     }
 
-    /// The diagonal of a finite square matrix, as a column.
+    /// The diagonal of a square matrix, as a column.
     pub(in crate::linalg) fn diagonal(&self, x: &Term) -> Term {
         x.pick(&self.down.for_each_of(x))
     }

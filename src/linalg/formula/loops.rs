@@ -1,9 +1,9 @@
-//! Loops whose state is a few terms.
+//! Loops and branches on a few terms.
 
-use super::Term;
+use super::{Axis, Term};
 use crate::array::{Array, Operand};
 use crate::error::Result;
-use crate::functions::while_loop;
+use crate::functions::{cond, scan, while_loop};
 
 /// Takes `count` steps. A step is given its number as a vector of one item, ready to index with.
 ///
@@ -35,26 +35,67 @@ fn run<const N: usize>(
     if has_no_steps || state[0].array()?.size() == Some(0) {
         return Ok(state);
     }
-    let widths = state.each_ref().map(|term| term.parts().map_or(0, |parts| parts.len()));
-    let pack = |number: Term, state: &[Term; N]| -> Result<Vec<Array>> {
-        let parts = [&number].into_iter().chain(state).map(Term::parts);
-        Ok(parts.collect::<Result<Vec<_>>>()?.concat())
-    };
-    let unpack = |arrays: &[Array]| {
-        let mut parts = arrays[1..].iter();
-        (Term::from(&arrays[0]), widths.map(|width| Term::of_parts(parts.by_ref().take(width))))
-    };
-    let last = while_loop(
-        |arrays: &Vec<Array>| {
-            let (number, state) = unpack(arrays);
-            goes_on(number.less(limit), &state).array()
+    let (_, last) = while_loop(
+        |(number, state)| goes_on(Term::from(number).less(limit), &terms(state)).array(),
+        |(number, state)| {
+            let state = step(&number.with_unit_axes(&[0]).into(), terms(&state))?;
+            Ok(((Term::from(&number) + 1).array()?, parts(&state)?))
         },
-        |arrays| {
-            let (number, state) = unpack(&arrays);
-            let state = step(&number.map(|number| number.with_unit_axes(&[0])), state)?;
-            pack(number + 1, &state)
-        },
-        pack(0.into(), &state)?,
+        (Term::from(0).array()?, parts(&state)?),
     )?;
-    Ok(unpack(&last).1)
+    Ok(terms(&last))
+}
+
+/// Takes a step for each of some positions, which it is given as [`repeat`] gives a number.
+///
+/// A step returns the next state and some rows or columns. Those of all steps become the rows of
+/// matrices, at no cost.
+pub(in crate::linalg) fn collect<const N: usize, const M: usize>(
+    positions: &Term,
+    state: [Term; N],
+    step: impl FnOnce(&Term, [Term; N]) -> ([Term; N], [Term; M]),
+) -> Result<([Term; N], [Term; M])> {
+    let body = |state: Parts, position: Array| {
+        let (state, rows) = step(&Term::from(&position), terms(&state));
+        Ok((parts(&state)?, parts(&rows)?))
+    };
+    let (last, stacks) = scan(body, parts(&state)?, positions.array()?.with_unit_axes(&[1])?)?;
+    let matrix = |stack: &Array| {
+        let last = stack.ndim() - 1;
+        let unit = if stack.dims()[last].is(1) { last } else { last - 1 };
+        stack.without_unit_axes(&[unit])?.with_axes_at(&[0], &[last - 2])
+    };
+    Ok((terms(&last), terms(&stacks).map(|stack| stack.map(matrix))))
+}
+
+/// The results of `short` if one of some axes has at most `most` positions, and else those of `long`.
+///
+/// Where the sizes are symbolic the run chooses, so that they give what known ones give.
+pub(in crate::linalg) fn by_size<const N: usize>(
+    axes: &[&Axis],
+    most: usize,
+    short: impl FnOnce() -> Result<[Term; N]>,
+    long: impl FnOnce() -> Result<[Term; N]>,
+) -> Result<[Term; N]> {
+    if axes.iter().any(|axis| axis.known().is_some_and(|size| size <= most)) {
+        return short();
+    }
+    let tests = axes.iter().filter(|axis| axis.known().is_none());
+    match tests.map(|axis| axis.count.less_equal(most as i64)).reduce(|a, b| a | b) {
+        None => long(),
+        Some(is_short) => {
+            Ok(terms(&cond(&is_short.array()?, || parts(&short()?), || parts(&long()?))?))
+        }
+    }
+}
+
+/// The arrays of each of some terms.
+type Parts = Vec<Vec<Array>>;
+
+fn parts(terms: &[Term]) -> Result<Parts> {
+    terms.iter().map(Term::parts).collect()
+}
+
+fn terms<const N: usize>(parts: &Parts) -> [Term; N] {
+    std::array::from_fn(|position| Term::of_parts(&parts[position]))
 }

@@ -1,7 +1,7 @@
-//! Householder reflections: the QR factorization and the Hessenberg form.
+//! Householder reflections: the QR factorization, and the reductions that come before an iteration.
 
 use crate::error::Result;
-use crate::linalg::formula::{Axis, Term, repeat};
+use crate::linalg::formula::{Axis, Term, collect, repeat};
 
 /// The unitary matrix `I - weight · v vᴴ`.
 struct Reflection {
@@ -40,38 +40,66 @@ impl Reflection {
     fn after(&self, x: &Term) -> Term {
         x - x.dot(&self.v) * (&self.weight * self.v.adjoint())
     }
+
+    /// `Hᴴ A H` for a Hermitian `A`, as one change of rank two.
+    fn around(&self, a: &Term) -> Term {
+        let (v, p) = (&self.v, a.dot(&self.v) * &self.weight);
+        let w = &p - v * ((self.weight.conj() * v.adjoint().dot(&p)).re() * 0.5);
+        let rows = Term::join(&[w.adjoint(), v.adjoint()], -2);
+        a - Term::join(&[v.transpose(), w.transpose()], -2).transpose().dot(&rows)
+    }
+
+    /// What [`Reflections`] keeps of it.
+    fn rows(self) -> [Term; 2] {
+        [self.v.transpose(), self.weight]
+    }
 }
 
-/// `A = Q R`, with `Q` kept as its reflections.
-pub(in crate::linalg) struct Qr<'a> {
-    /// `Qᴴ A`, with rounding errors where `R` is zero.
-    reduced: Term,
+/// A product of reflections, with a row of each term for each factor.
+pub(in crate::linalg) struct Reflections {
     vectors: Term,
     weights: Term,
-    steps: &'a Axis,
 }
 
-impl<'a> Qr<'a> {
-    /// `steps` is the shorter axis. Unless `keeps_q` is set, all that comes from `Q` is absent.
-    pub(in crate::linalg) fn new(
-        a: &Term,
-        rows: &Axis,
-        steps: &'a Axis,
-        keeps_q: bool,
-    ) -> Result<Self> {
-        let blank = if keeps_q { steps.ones.transpose() * 0.0 } else { Term::absent() };
-        let state = [a.clone(), (&rows.ones * &blank).like(a), blank.like(a)];
-        let [reduced, vectors, weights] =
-            repeat(&steps.count, state, |k, [a, vectors, weights]| {
-                let reflection = Reflection::clearing(&a.columns(k), k, rows);
-                let slot = if keeps_q { steps.across.equal(k).float() } else { Term::absent() };
-                Ok([
-                    reflection.adjoint().times(&a),
-                    vectors + reflection.v * &slot,
-                    weights + reflection.weight * slot,
-                ])
-            })?;
-        Ok(Self { reduced, vectors, weights, steps })
+impl Reflections {
+    /// Its product with a matrix. A block of reflections acts at once, through a triangular system
+    /// for how much of each vector is taken away.
+    pub(in crate::linalg) fn times(&self, x: &Term) -> Result<Term> {
+        let weights = self.weights.array()?;
+        let factors = Axis::of(&weights, weights.ndim() - 2)?;
+        let [product] = factors.blocks_backward([x.like(&self.vectors)], |block, [x]| {
+            let [[_, rows, _], [_, weights, _]] =
+                [&self.vectors, &self.weights].map(|own| block.split(own, -2));
+            let (columns, rows) = (rows.transpose(), weights * rows.conj());
+            let own = &block.axis;
+            let overlaps = rows.dot(&columns).only(own.down.less(&own.across)) + own.eye(own);
+            let [amounts] = block.solve_unit_triangle(&overlaps, [rows.dot(&x)]);
+            Ok([(&x - columns.dot(&amounts)).shaped_as(&x)])
+        })?;
+        Ok(product)
+    }
+}
+
+/// `A = Q R`.
+pub(in crate::linalg) struct Qr {
+    /// The square `Q`.
+    pub(in crate::linalg) q: Reflections,
+    /// `Qᴴ A`, with rounding errors where `R` is zero.
+    reduced: Term,
+}
+
+impl Qr {
+    /// `steps` is the shorter axis.
+    pub(in crate::linalg) fn new(a: &Term, rows: &Axis, steps: &Axis) -> Result<Self> {
+        if steps.known() == Some(0) {
+            let [vectors, weights] = [steps.eye(rows), steps.ones.clone()].map(|x| x.like(a));
+            return Ok(Self { q: Reflections { vectors, weights }, reduced: a.clone() });
+        }
+        let ([reduced], [vectors, weights]) = collect(&steps.across, [a.clone()], |k, [a]| {
+            let reflection = Reflection::clearing(&a.columns(k), k, rows);
+            ([reflection.adjoint().times(&a)], reflection.rows())
+        })?;
+        Ok(Self { q: Reflections { vectors, weights }, reduced })
     }
 
     /// The first rows of `R`.
@@ -80,16 +108,38 @@ impl<'a> Qr<'a> {
         let re = r.re().only(rows.down.less_equal(&columns.across));
         r.im().map_or(re.clone(), |im| Term::complex(re, im.only(rows.down.less(&columns.across))))
     }
+}
 
-    /// `Q X`, for the square `Q`.
-    pub(in crate::linalg) fn q_times(&self, x: &Term) -> Result<Term> {
-        let [product] = repeat(&self.steps.count, [x.like(&self.vectors)], |step, [x]| {
-            let k = &(Term::from(-1) - step);
-            Ok([Reflection { v: self.vectors.columns(k), weight: self.weights.columns(k) }
-                .times(&x)])
-        })?;
-        Ok(product)
-    }
+/// The real `T` and the `Q` of `A = Q T Qᴴ`, for a Hermitian `A`. Outside its three middle
+/// diagonals, `T` has rounding errors.
+pub(in crate::linalg) fn tridiagonal(a: &Term, n: &Axis) -> Result<(Term, Reflections)> {
+    let rows = n.across.map(|all| all.cut(0, Some(1), None));
+    let ([t], [vectors, weights]) = collect(&rows, [a.clone()], |k, [a]| {
+        let reflection = Reflection::clearing(&a.columns(&(k - 1)), k, n);
+        ([reflection.around(&a)], reflection.rows())
+    })?;
+    Ok((t.re(), Reflections { vectors, weights }))
+}
+
+/// The real `B`, and the `Q` and `P` of `A = Q B Pᴴ`. Outside its diagonal and the one above, `B`
+/// has rounding errors. `steps` is the shorter axis.
+pub(in crate::linalg) fn bidiagonal(
+    a: &Term,
+    [rows, columns, steps]: [&Axis; 3],
+) -> Result<(Term, [Reflections; 2])> {
+    let ([b], found) = collect(&steps.across, [a.clone()], |k, [a]| {
+        let left = Reflection::clearing(&a.columns(k), k, rows);
+        let a = left.adjoint().times(&a);
+        // A row that ends on the diagonal has nothing to clear.
+        let next = (k + 1).minimum(&columns.count - 1);
+        let right = Reflection::clearing(&a.rows(k).adjoint(), &next, columns);
+        let right = Reflection { weight: right.weight.only(next.greater(k)), ..right };
+        let a = right.after(&a);
+        let ([v, s], [w, t]) = (left.rows(), right.rows());
+        ([a], [v, s, w, t])
+    })?;
+    let [v, s, w, t] = found;
+    Ok((b.re(), [[v, s], [w, t]].map(|[vectors, weights]| Reflections { vectors, weights })))
 }
 
 /// `H`, which is zero below its subdiagonal, and `basis · Q`, where `A = Q H Qᴴ`.

@@ -1,12 +1,17 @@
-//! The numerical methods, on finite matrices in float64.
+//! The numerical methods, in float64. All but elimination take finite matrices.
 //!
-//! A loop's body is the same at every step, so it works on whole matrices and masks what the step
-//! leaves alone. All matrices of a stack advance together, and one that has converged stays as it is.
+//! A loop's body is the same at every step, so it works on whole matrices or blocks, and masks what
+//! the step leaves alone. All matrices of a stack advance together, and one that has converged stays
+//! as it is.
 
 pub(super) mod balance;
+pub(super) mod cholesky;
 pub(super) mod eigenvectors;
-pub(super) mod elimination;
 mod givens;
 pub(super) mod householder;
 pub(super) mod jacobi;
+pub(super) mod lu;
 pub(super) mod schur;
+pub(super) mod small;
+pub(super) mod svd;
+pub(super) mod tridiagonal;
