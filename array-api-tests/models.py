@@ -90,11 +90,15 @@ class Traced:
 
     def run(self, session: onnxruntime.InferenceSession, values: Tensors) -> list[np.ndarray]:
         """The outputs, which must have the dtypes and shapes that tracing promised."""
+        return self.run_by(lambda _, feed: session.run(None, feed), values)
+
+    def run_by(self, engine: Callable[[Any, Tensors], Any], values: Tensors) -> list[np.ndarray]:
+        """The same from a function of the model and its input tensors."""
         feed: Tensors = {}
         for name, value in values.items():
             feed |= to_tensors(name, value)
         names = [output.name for output in self.model.graph.output]
-        tensors = dict(zip(names, session.run(names, feed), strict=True))
+        tensors = dict(zip(names, engine(self.model, feed), strict=True))
         results = [from_tensors(name, tensors, x.dtype) for name, x in self.outputs.items()]
         for array, result in zip(self.outputs.values(), results, strict=True):
             assert array.dtype == dtype_of(result), (

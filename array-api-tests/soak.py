@@ -7,12 +7,13 @@ import random
 import sys
 import time
 from collections.abc import Iterator
+from importlib.metadata import version
 
 # It must be set before the runtime loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime
 import ways
+from engines import ENGINES
 from programs.program import Program
 from programs.shrinking import shrink
 from programs.steps import generate
@@ -37,9 +38,11 @@ def program_of(number: int) -> Program:
     return transform(generate(number), number) if number % 8 == 4 else generate(number)
 
 
-def ways_of(number: int, every_way: bool) -> list[Way]:
+def ways_of(number: int, every_way: bool, engine: str = "onnxruntime") -> list[Way]:
     """New programs find more than further ways of one do, so each takes only a few."""
     rng = random.Random(f"ways {number}")
+    if engine != "onnxruntime":
+        return [Way(rng.choice(SIZES), math, None, False, engine) for math in ways.MATHS]
     opset = rng.choice([None, None, rng.choice(opsets())])
     if every_way:
         return ways.every_way(opset)
@@ -74,7 +77,7 @@ def shrunk(program: Program, way: Way, failure: str) -> tuple[Program, str]:
 
 
 def report(number: int, found: list[str], options: argparse.Namespace) -> None:
-    program, chosen = program_of(number), ways_of(number, options.every_way)
+    program, chosen = program_of(number), ways_of(number, options.every_way, options.engine)
     way = next((way for way in chosen if found[0].startswith(f"{way}: ")), None)
     # A worker that died could not say in which way.
     way = way or next((way for way in chosen if failure_in_isolation(program, way)), chosen[0])
@@ -82,6 +85,7 @@ def report(number: int, found: list[str], options: argparse.Namespace) -> None:
     if options.shrink:
         program, failure = shrunk(program, way, failure)
     replay = f"python array-api-tests/soak.py --first {number} --count 1"
+    replay += f" --engine {options.engine}" * (options.engine != "onnxruntime")
     print(
         f"FAILED program {number}",
         failure if failure.startswith(f"{way}: ") else f"{way}: {failure}",
@@ -98,12 +102,13 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=2000, help="(default: 2000)")
     parser.add_argument("--jobs", type=int, default=2, help="worker processes (default: 2)")
     parser.add_argument("--every-way", action="store_true", help="all sizes in both math modes")
+    parser.add_argument("--engine", choices=ENGINES, default="onnxruntime")
     parser.add_argument("--shrink", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
 
     def check(number: int) -> Iterator[str]:
         program = program_of(number)
-        for way in ways_of(number, options.every_way):
+        for way in ways_of(number, options.every_way, options.engine):
             yield from failures(program, way)
 
     opsets()
@@ -117,7 +122,7 @@ def main() -> int:
         if waiting and len(waiting) % REPORT_EVERY == 0:
             print(f"{failed} failed so far; all before --first {min(waiting)} have run", flush=True)
     print(
-        f"{len(numbers)} programs on ONNX Runtime {onnxruntime.__version__} "
+        f"{len(numbers)} programs on {options.engine} {version(ENGINES[options.engine].package)} "
         f"in {time.monotonic() - start:.0f} s: {failed} failed"
     )
     return 1 if failed else 0

@@ -10,8 +10,9 @@ import onnx
 import onnxarray as ox
 import reference
 from cases.case import Case
+from engines import ENGINES
 
-OPSETS = range(18, 29)
+OPSETS = range(18, 30)
 MATHS = ["exact", "fast"]
 #: How many times the usual error fast math may have.
 FAST_SLACK = 64
@@ -35,10 +36,13 @@ class Way(NamedTuple):
     opset: int | None = None
     #: Whether the model also goes through ONNX's checker, and runs on the default threads.
     is_thorough: bool = True
+    #: A key of `ENGINES`.
+    engine: str = "onnxruntime"
 
     def __str__(self) -> str:
         opset = f", opset {self.opset}" if self.opset else ""
-        return f"{self.sizes} sizes, {self.math} math{opset}" if self.sizes else "eager"
+        engine = f", on {self.engine}" * (self.engine != "onnxruntime")
+        return f"{self.sizes} sizes, {self.math} math{opset}{engine}" if self.sizes else "eager"
 
 
 EAGER = Way(None)
@@ -102,10 +106,13 @@ def _exported(case: Case, way: Way) -> Results | None:
         for name, x in case.inputs.items()
     }
     handles = {name: ox.asarray(x, copy=True) for name, x in arguments.items()}
-    traced = models.Traced(arguments, case.evaluate(ox, handles), math=way.math, opset=way.opset)
+    engine, result = ENGINES[way.engine], case.evaluate(ox, handles)
+    traced = models.Traced(arguments, result, math=way.math, opset=way.opset, runtime=engine.runtime)
     model = traced.model.SerializeToString()
     if way.is_thorough:
         onnx.checker.check_model(model, full_check=True)
+    if way.engine != "onnxruntime":
+        return traced.run_by(engine.run, case.inputs)
     if way.opset and not runtime_loads(way.opset):
         return None
     return traced.run(models.load(model, threads=0 if way.is_thorough else 1), case.inputs)

@@ -39,7 +39,8 @@ impl Scorer {
 fn serve(scorer: &Scorer, rows: &Array2<f32>) -> ox::Result<Vec<usize>> {
     thread::scope(|scope| {
         let batches = rows.axis_chunks_iter(Axis(0), 250);
-        let workers = Vec::from_iter(batches.map(|batch| scope.spawn(move || scorer.count_risky(batch))));
+        let workers =
+            Vec::from_iter(batches.map(|batch| scope.spawn(move || scorer.count_risky(batch))));
         workers.into_iter().map(|worker| worker.join().expect("no worker panics")).collect()
     })
 }

@@ -68,6 +68,7 @@ pub use graph::{Label, Math, label};
 pub use half::{self, bf16, f16};
 pub use inline::{InlinedModel, inline};
 pub use num_complex::{self, Complex};
+pub use program::Runtime;
 pub use runtime::{
     Cancellation, Optimization, RuntimeInfo, SessionOptions, load_runtime, prefer_runtime,
     runtime_info, stop_on_interrupt,

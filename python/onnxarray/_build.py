@@ -49,6 +49,7 @@ def build(
     output_prefix: str = "",
     opset: int | None = None,
     math: Literal["exact", "fast"] = "exact",
+    runtime: Literal["onnxruntime", "generic", "tract"] = "onnxruntime",
     metadata: Mapping[str, str] | None = None,
     path: str | os.PathLike[str] | None = None,
 ) -> "onnx.ModelProto":
@@ -62,12 +63,15 @@ def build(
         output_prefix: Goes before each output's name.
         opset: The version of ONNX's operators, by default 21.
         math: `"fast"` assumes finite floats, and integers that neither overflow nor divide by zero.
+        runtime: The runtime whose gaps and faults the model works around. With `"generic"` it
+            follows ONNX's specification alone.
         metadata: Texts to store in the model.
         path: Where to save the model too. One of 2 GiB or more needs that: its weights go to
             `path.data`, and it is returned without them loaded.
 
-    Raises `ValueError` if a name is empty or used twice, an input is not an `argument`, or an
-    output depends on an argument that is not among the inputs.
+    Raises `ValueError` if a name is empty or used twice, an input is not an `argument`, an
+    output depends on an argument that is not among the inputs, or the runtime cannot run one of
+    the functions.
 
     >>> x = ox.argument(shape=("N",), dtype=ox.float32)
     >>> model = ox.build({"x": x}, {"y": ox.exp(x)})
@@ -83,6 +87,7 @@ def build(
         (input_prefix, output_prefix),
         opset,
         math,
+        runtime,
         list((metadata or {}).items()),
         path,
     )

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use onnxarray::ErrorKind;
 use pyo3::exceptions::{
-    PyIndexError, PyInterruptedError, PyTimeoutError, PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyTypeError,
-    PyValueError,
+    PyIndexError, PyInterruptedError, PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError,
+    PyTimeoutError, PyTypeError, PyValueError,
 };
 
 use crate::prelude::*;

@@ -54,11 +54,18 @@ fn build(
     prefixes: (String, String),
     opset: Option<u32>,
     math: &str,
+    runtime: &str,
     metadata: Vec<(String, String)>,
     path: Option<PathBuf>,
 ) -> PyResult<(Vec<u8>, TakenWeights)> {
     let math = choice("math", math, &[("exact", ox::Math::Exact), ("fast", ox::Math::Fast)])?;
-    let mut options = ox::BuildOptions::new().drop_unused(drop_unused).math(math);
+    let runtimes = [
+        ("onnxruntime", ox::Runtime::OnnxRuntime),
+        ("generic", ox::Runtime::Generic),
+        ("tract", ox::Runtime::Tract),
+    ];
+    let runtime = choice("runtime", runtime, &runtimes)?;
+    let mut options = ox::BuildOptions::new().drop_unused(drop_unused).math(math).runtime(runtime);
     options = options.input_prefix(prefixes.0).output_prefix(prefixes.1);
     if let Some(opset) = opset {
         options = options.opset(opset);

@@ -29,7 +29,9 @@ pub(crate) struct Options {
 fn optimization(level: &Bound<'_, PyAny>) -> PyResult<ox::Optimization> {
     use ox::Optimization::{All, Basic, Extended, Off};
     match level.extract::<&str>() {
-        Ok(word) => choice("optimize", word, &[("basic", Basic), ("extended", Extended), ("all", All)]),
+        Ok(word) => {
+            choice("optimize", word, &[("basic", Basic), ("extended", Extended), ("all", All)])
+        }
         Err(_) => Ok(if level.extract()? { All } else { Off }),
     }
 }
@@ -186,11 +188,14 @@ impl Session {
         }
         // Only the input's own entries matter to the reader.
         let names = [name.to_owned(), format!("{name}_values")];
-        let tensors: InputTensors =
-            names.into_iter().filter_map(|own| Some((own.clone(), *self.tensors.get(&own)?))).collect();
+        let tensors: InputTensors = names
+            .into_iter()
+            .filter_map(|own| Some((own.clone(), *self.tensors.get(&own)?)))
+            .collect();
         let (py, single) = (data.py(), PyDict::new(data.py()));
         single.set_item(name, data)?;
-        let mut read: Named = python(py, "_inputs", "read_inputs")?.call1((single, tensors))?.extract()?;
+        let mut read: Named =
+            python(py, "_inputs", "read_inputs")?.call1((single, tensors))?.extract()?;
         Ok(read.remove(0).1.0.into())
     }
 }
@@ -209,7 +214,8 @@ fn run_options(
             return Err(PyValueError::new_err("timeout is a number of seconds, not nan"));
         }
         // A negative one is what remains of a deadline that has passed.
-        options = options.timeout(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX));
+        options =
+            options.timeout(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX));
     }
     if let Some(cancellation) = cancellation {
         options = options.cancellation(&cancellation.0);
@@ -236,7 +242,8 @@ fn lend<'a>(data: &'a Bound<'_, PyAny>, element: i32) -> Option<ox::Input<'a>> {
         }
     });
     // NumPy lets any byte stand for true, and Rust does not.
-    let first = data.cast::<PyArrayDyn<bool>>().ok().filter(|_| element == BOOL && !array.is_empty())?;
+    let first =
+        data.cast::<PyArrayDyn<bool>>().ok().filter(|_| element == BOOL && !array.is_empty())?;
     // SAFETY: a contiguous array of booleans has a byte for each item.
     let bytes = unsafe { std::slice::from_raw_parts(first.data().cast::<u8>(), array.len()) };
     (bytes.iter().fold(0, |bits, byte| bits | byte) <= 1).then(|| whole::<bool>(data))?

@@ -78,7 +78,8 @@ pub fn build<'a, Name: AsRef<str>>(
     build_with(inputs, outputs, &BuildOptions::default())
 }
 
-/// Like [`build`], with options. It also fails if the opset is unsupported or lacks an operator.
+/// Like [`build`], with options. It also fails if the opset is unsupported or lacks an operator,
+/// or if the runtime cannot run one of the functions.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

@@ -3,19 +3,22 @@
 use std::borrow::Cow;
 use std::mem::take;
 
+use rustc_hash::FxHashMap;
+
 use super::names::Namer;
 use super::outline::{DOMAIN, Outliner, UNDER_LABEL};
 use super::splice::{Seam, Splicer};
 use crate::error::Result;
 use crate::graph::{Fragment, Site, opset};
+use crate::legalize::input_size_names;
 use crate::program::{
     ABSENT, Attribute, CALL, Data, Hint, Node, OPERAND, Producer, Program, RegionId, ValueId,
 };
 use crate::proto::attribute_proto::AttributeType;
 use crate::proto::tensor_shape_proto::{Dimension, dimension};
 use crate::proto::{
-    AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, TensorShapeProto, TypeProto,
-    ValueInfoProto, type_proto,
+    AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, OperatorSetIdProto,
+    TensorShapeProto, TypeProto, ValueInfoProto, type_proto,
 };
 use crate::shape::{Dims, Formulas, Size};
 
@@ -47,6 +50,7 @@ pub(super) fn model(
         graphs: vec![GraphProto::default(); program.regions.len()],
         splicer: Splicer::default(),
         outliner: Outliner::default(),
+        size_names: input_size_names(program),
     };
     let computed = outputs.iter().rev().filter(|(_, value)| program.producer(*value).is_some());
     for (declaration, value) in inputs.iter().chain(computed) {
@@ -93,7 +97,7 @@ pub(super) fn model(
     let imported = |function| FunctionProto { opset_import: opset_import.clone(), ..function };
 
     Ok(ModelProto {
-        ir_version: Some(target.ir_version()),
+        ir_version: opset_import.iter().map(ir_version).max(),
         functions: emitter.outliner.functions.into_values().map(imported).collect(),
         opset_import,
         producer_name: Some(env!("CARGO_PKG_NAME").into()),
@@ -101,6 +105,19 @@ pub(super) fn model(
         graph: Some(graph),
         ..Default::default()
     })
+}
+
+/// The oldest IR version that has an opset, which the most runtimes can read. Functions need 8.
+fn ir_version(import: &OperatorSetIdProto) -> i64 {
+    match (import.domain(), import.version()) {
+        ("", 19 | 20) | ("ai.onnx.ml", 4) => 9,
+        ("", 21 | 22) | ("ai.onnx.ml", 5..) => 10,
+        ("", 23) => 11,
+        ("", 24) => 12,
+        ("", 25..=27) => 13,
+        ("", 28..) => 14,
+        _ => 8,
+    }
 }
 
 /// What the names of a node and of its outputs start with.
@@ -123,6 +140,8 @@ struct Emitter<'a> {
     graphs: Vec<GraphProto>,
     splicer: Splicer,
     outliner: Outliner,
+    /// If there are such, the sizes of the model's inputs have these names and no others are declared.
+    size_names: Option<FxHashMap<Size, String>>,
 }
 
 impl Emitter<'_> {
@@ -192,10 +211,19 @@ impl Emitter<'_> {
     /// Where data is fed, only ranks are declared.
     fn describe(&self, (Declaration { name, dims }, value): &Declared) -> ValueInfoProto {
         let is_told = |size: &&Size| self.program.data == Data::Stored && size.is_declarable();
-        let dimension = |size| Dimension {
-            value: Some(size).filter(is_told).map(declared_size),
-            denotation: None,
+        let is_input =
+            matches!(&self.program[*value].producer, Producer::Parameter(own) if **own == **name);
+        let told = |size: &Size| match &self.size_names {
+            None => Some(size).filter(is_told).map(declared_size),
+            Some(_) if !is_input => None,
+            Some(names) => Some(
+                names
+                    .get(size)
+                    .cloned()
+                    .map_or_else(|| declared_size(size), dimension::Value::DimParam),
+            ),
         };
+        let dimension = |size| Dimension { value: told(size), denotation: None };
         let shape = dims
             .as_ref()
             .map(|dims| TensorShapeProto { dim: dims.iter().map(dimension).collect() });

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::graph::Math;
-use crate::program::Target;
+use crate::program::{Runtime, Target};
 
 /// Options for [`build_with`](crate::build_with).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub struct BuildOptions {
 }
 
 impl BuildOptions {
-    /// The defaults: opset 21, exact math, every input kept, no metadata.
+    /// The defaults: opset 21, exact math, ONNX Runtime, every input kept, no metadata.
     ///
     /// ```
     /// # use onnxarray::{self as ox, *};
@@ -28,7 +28,7 @@ impl BuildOptions {
         Self::default()
     }
 
-    /// Sets the ONNX opset, from 18 to 28. ONNX Runtime 1.22 loads models up to opset 22.
+    /// Sets the ONNX opset, from 18 to 29. ONNX Runtime 1.22 loads models up to opset 22.
     /// Unless it is set, it rises above 21 where a raw operator or an inlined model needs that.
     ///
     /// ```
@@ -55,6 +55,25 @@ impl BuildOptions {
     /// ```
     pub fn math(mut self, math: Math) -> Self {
         self.target.math = math;
+        self
+    }
+
+    /// Sets the runtime that the model is for. For tract, the build fails with the name of any
+    /// function that tract cannot run.
+    ///
+    /// ```
+    /// # use onnxarray::{self as ox, *};
+    /// let x = argument(shape!["N"], DType::FLOAT32)?;
+    /// let options = BuildOptions::new().runtime(Runtime::Tract);
+    /// build_with([("x", &x)], [("y", &sort(&x, 0)?)], &options)?;
+    ///
+    /// let text = x.astype(DType::UTF8)?;
+    /// let error = build_with([("x", &x)], [("y", &text)], &options).unwrap_err();
+    /// assert!(error.to_string().contains("tract cannot run astype"));
+    /// # Ok::<(), ox::Error>(())
+    /// ```
+    pub fn runtime(mut self, runtime: Runtime) -> Self {
+        self.target.runtime = runtime;
         self
     }
 

@@ -79,7 +79,9 @@ impl Interface {
         let array = self.as_declared(name, array).map_err(here)?;
         for (tensor, var) in tensor_names(name, &array.dtype()).zip(array.vars()) {
             match self.inputs.get_index_of(&tensor) {
-                Some(position) => self.place_tensor(placed, position, convert(var).map_err(here)?)?,
+                Some(position) => {
+                    self.place_tensor(placed, position, convert(var).map_err(here)?)?
+                }
                 // ndonnx drops the fields that a model does not use.
                 None => ensure!(
                     self.schema.inputs.contains_key(name),

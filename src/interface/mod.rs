@@ -109,7 +109,9 @@ impl Interface {
         let mut arrays: Vec<_> = self.inputs.keys().map(|name| (name.as_str(), None)).collect();
         for (name, schema) in self.schema.inputs.iter().rev() {
             let Some(dtype) = self.known(schema) else { continue };
-            for position in tensor_names(name, dtype).filter_map(|own| self.inputs.get_index_of(&own)) {
+            for position in
+                tensor_names(name, dtype).filter_map(|own| self.inputs.get_index_of(&own))
+            {
                 arrays[position] = (name, Some(dtype));
             }
         }

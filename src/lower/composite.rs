@@ -14,6 +14,7 @@ pub(super) fn by_kernel<'b>(
 ) -> Option<Wire<'b>> {
     let (builder, element) = (inputs[0].builder, inputs[0].element());
     let is_allowed = builder.target.opset >= kernel.since && (kernel.is_exact || builder.is_fast());
+    let is_allowed = is_allowed && builder.target.defines(kernel.operator, element);
     if !is_allowed || element == F64 || inputs.iter().any(|x| x.dims().is_surely_empty()) {
         return None;
     }

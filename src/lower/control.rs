@@ -131,6 +131,7 @@ fn scan<'b>(
     match sequences.iter().find(|xs| !xs.dims()[0].may_be_zero() || xs.dims()[0].is(0)) {
         Some(xs) if xs.dims()[0].is(0) => Ok(skipped().collect()),
         Some(_) => run(),
+        None if builder.target.scans_no_items() => run(),
         None => {
             let has_items = common_length(sequences).greater(0.0);
             branch(control, has_items, || Ok(run()?.into_vec()), || Ok(skipped().collect()))

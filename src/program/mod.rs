@@ -21,5 +21,6 @@ pub(crate) use graph::{
 };
 pub(crate) use loops::{accumulate, branch, either, repeat, step_parameters};
 pub(crate) use movement::{Bounds, Over};
+pub use target::Runtime;
 pub(crate) use target::Target;
 pub(crate) use wire::{PendingNode, Wire, Wires};

@@ -4,17 +4,33 @@ use crate::element::ElementType::{self, Utf8};
 use crate::error::{Result, ensure};
 use crate::graph::{Math, OPSETS};
 
+/// The runtime that a model is built for. Every model holds standard operators only, so others may
+/// load it too, but its answers are worked out for this one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Runtime {
+    /// The CPU provider of ONNX Runtime, from 1.22 on.
+    #[default]
+    OnnxRuntime,
+    /// Any that follows ONNX's specification. The model works around no runtime's faults, and
+    /// relies on nothing that the specification leaves open.
+    Generic,
+    /// [tract](https://github.com/sonos/tract) 0.23.
+    Tract,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Target {
     pub(crate) opset: u32,
     /// Whether the caller chose the opset. Otherwise it rises to what raw operators need.
     pub(crate) is_chosen: bool,
     pub(crate) math: Math,
+    pub(crate) runtime: Runtime,
 }
 
 impl Default for Target {
     fn default() -> Self {
-        Self { opset: 21, is_chosen: false, math: Math::Exact }
+        Self { opset: 21, is_chosen: false, math: Math::Exact, runtime: Runtime::default() }
     }
 }
 
@@ -40,21 +56,16 @@ impl Target {
         Ok(())
     }
 
+    /// Whether lowering may take an operator for which it has a formula too.
     pub(crate) fn defines(self, operator: &str, element: ElementType) -> bool {
-        first_opset(operator, element) <= self.opset
+        let is_unread = self.runtime == Runtime::Tract
+            && matches!(operator, "BitCast" | "CumProd" | "SoftmaxCrossEntropyLoss");
+        first_opset(operator, element) <= self.opset && !is_unread
     }
 
-    /// The oldest IR version that has the opset, which the most runtimes can read.
-    pub(crate) fn ir_version(self) -> i64 {
-        match self.opset {
-            ..=18 => 8,
-            19 | 20 => 9,
-            21 | 22 => 10,
-            23 => 11,
-            24 => 12,
-            25..=27 => 13,
-            _ => 14,
-        }
+    /// Whether a Scan of no steps gives its initial state and empty stacks, which ONNX leaves open.
+    pub(crate) fn scans_no_items(self) -> bool {
+        self.runtime == Runtime::Tract
     }
 }
 

@@ -87,7 +87,8 @@ fn copy(element: ElementType, shape: &[usize], memory: &[u8]) -> Result<Array> {
 
 /// The element type whose tensors store `T`s. A user's `T` may claim a dtype and be laid out otherwise.
 pub(super) fn stored_as<T: Element + 'static>() -> Option<ElementType> {
-    let is_same = |element: &_| with_type!(*element, Own => TypeId::of::<Own>() == TypeId::of::<T>());
+    let is_same =
+        |element: &_| with_type!(*element, Own => TypeId::of::<Own>() == TypeId::of::<T>());
     T::dtype().element().filter(is_same)
 }
 
@@ -96,7 +97,8 @@ impl<'a, T: Element + 'static, D: Dimension> From<ArrayView<'a, T, D>> for Input
         Self(match (stored_as::<T>(), view.to_slice()) {
             (Some(element), Some(items)) if element != ElementType::Utf8 => {
                 // SAFETY: `T` is a number or `bool`, so all of its bytes are initialized.
-                let memory = unsafe { slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) };
+                let memory =
+                    unsafe { slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) };
                 Source::Memory(element, Extents::from_slice(view.shape()), memory)
             }
             _ => Source::Owned(view.into_array()),

@@ -210,11 +210,12 @@ impl Session {
             .collect();
         let arrays = options.choose(&interface.output_arrays)?;
         let positions: List<_> = arrays.iter().flat_map(|array| &array.tensors).copied().collect();
-        let explained = |failure: Error| match (failure.kind(), interface.check(placed, Strictness::All)) {
-            (ErrorKind::Cancelled | ErrorKind::TimedOut, _) => failure,
-            (_, Ok(_)) => self.origins.explain(failure),
-            (_, Err(misfit)) => error!(Shape, "{misfit}, and the run failed: {failure}"),
-        };
+        let explained =
+            |failure: Error| match (failure.kind(), interface.check(placed, Strictness::All)) {
+                (ErrorKind::Cancelled | ErrorKind::TimedOut, _) => failure,
+                (_, Ok(_)) => self.origins.explain(failure),
+                (_, Err(misfit)) => error!(Shape, "{misfit}, and the run failed: {failure}"),
+            };
         let tensors = self.model.run(&feeds, &positions, &limits).map_err(explained)?;
         Ok(Outputs { interface, arrays, tensors })
     }

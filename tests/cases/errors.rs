@@ -62,7 +62,7 @@ fn a_build_names_what_is_wrong() -> Result<()> {
         build([("x", &x), ("again", &x)], [("z", &x)]) => Build, "\"again\" is the same argument";
         build([("x", &-&x)], [("z", &x)]) => Build, "only an array made by `argument`";
         build([("x", &x)], []) => Build, "at least one output";
-        build_with([("x", &x)], [("z", &x)], &BuildOptions::new().opset(17)) => Build, "from 18 to 28";
+        build_with([("x", &x)], [("z", &x)], &BuildOptions::new().opset(17)) => Build, "from 18 to 29";
     }
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! Runs one case on every path: eager, and exported with fixed and symbolic shapes.
 
+use std::path::Path;
 use std::process::Command;
 
 use onnxarray::proto::ModelProto;
 use onnxarray::{
-    Array, BuildOptions, Complex, DType, Dim, Element, Result, Session, SessionOptions, Shape,
-    argument, asarray, bf16, build, build_with, f16,
+    Array, BuildOptions, Complex, DType, Dim, Element, Result, Runtime, Session, SessionOptions,
+    Shape, argument, asarray, bf16, build_with, f16,
 };
 
 pub(crate) struct Case {
@@ -17,15 +18,30 @@ pub(crate) struct Case {
     pub(crate) tolerance: f64,
 }
 
+/// The shape of the argument for an input, given its position.
+type Declared = fn(usize, &Array) -> Shape;
+
 impl Case {
-    fn export(&self, shape: fn(usize, &Array) -> Shape) -> Result<(Vec<String>, ModelProto)> {
+    fn export(&self, shape: Declared, runtime: Runtime) -> Result<(Vec<String>, ModelProto)> {
         let names: Vec<_> = (0..self.inputs.len()).map(|position| format!("x{position}")).collect();
         let argument =
             |(position, input): (usize, &Array)| argument(shape(position, input), input.dtype());
         let arguments = self.inputs.iter().enumerate().map(argument).collect::<Result<Vec<_>>>()?;
         let output = (self.function)(&arguments)?;
-        let model = build(names.iter().map(String::as_str).zip(&arguments), [("y", &output)])?;
+        let inputs = names.iter().map(String::as_str).zip(&arguments);
+        let model = build_with(inputs, [("y", &output)], &BuildOptions::new().runtime(runtime))?;
         Ok((names, model))
+    }
+
+    /// Saves the model for each other runtime, unless the build says that the runtime cannot run it.
+    fn save_for_others(&self, shape: Declared, stem: &Path) -> Result<()> {
+        for (name, runtime) in [("generic", Runtime::Generic), ("tract", Runtime::Tract)] {
+            match self.export(shape, runtime) {
+                Err(error) if error.to_string().starts_with("build: tract ") => {}
+                exported => exported?.1.save(stem.with_extension(format!("{name}.onnx")))?,
+            }
+        }
+        Ok(())
     }
 
     /// A model without inputs that gives the case's inputs and its expected result.
@@ -105,7 +121,7 @@ pub(crate) fn check(cases: &[Case]) {
         .prefix("cases")
         .tempdir_in(parent)
         .unwrap();
-    let fixed: fn(usize, &Array) -> Shape = |_, input| input.shape().clone();
+    let fixed: Declared = |_, input| input.shape().clone();
     let symbolic = |position, input: &Array| {
         (0..input.ndim()).map(|axis| Dim::from(&*format!("n{position}_{axis}"))).collect()
     };
@@ -119,9 +135,13 @@ pub(crate) fn check(cases: &[Case]) {
         case.data().unwrap().save(folder.path().join(format!("{number}-data.onnx"))).unwrap();
         judge("eager", (case.function)(&case.inputs));
         for (sizes, shape) in [("fixed", fixed), ("symbolic", symbolic)] {
+            let stem = folder.path().join(format!("{number}-{sizes}"));
+            if kept.is_some() {
+                case.save_for_others(shape, &stem).unwrap();
+            }
             for optimize in [true, false] {
-                let result = case.export(shape).and_then(|(names, model)| {
-                    model.save(folder.path().join(format!("{number}-{sizes}.onnx")))?;
+                let result = case.export(shape, Runtime::OnnxRuntime).and_then(|(names, model)| {
+                    model.save(stem.with_extension("onnxruntime.onnx"))?;
                     let session = Session::with_options(
                         &model,
                         &SessionOptions::default().optimize(optimize),

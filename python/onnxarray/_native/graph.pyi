@@ -14,6 +14,7 @@ def build(
     prefixes: tuple[str, str],
     opset: int | None,
     math: str,
+    runtime: str,
     metadata: list[tuple[str, str]],
     path: str | PathLike[str] | None,
 ) -> tuple[bytes, list[tuple[int, SupportsBytes]]]: ...

@@ -40,6 +40,7 @@ def export(
     sample: object = None,
     opset: int | None = None,
     math: Literal["exact", "fast"] = "exact",
+    runtime: Literal["onnxruntime", "generic", "tract"] = "onnxruntime",
 ) -> onnx.ModelProto:
     """The model of one method of a fitted estimator, which is left as it was.
 
@@ -47,7 +48,7 @@ def export(
     it uses, and is checked against the estimator on those rows. Otherwise its input `X` is
     `argument`, such as `argument(shape=("N", 4), dtype=float32)`, and it is checked on the rows of
     `sample`, or on random ones and ones from where it was fitted. Its output has the method's name,
-    with `_0`, `_1` and so on if there are several.
+    with `_0`, `_1` and so on if there are several. `opset`, `math` and `runtime` are as in `build`.
 
     >>> import pandas, sklearn.linear_model, onnxarray
     >>> frame = pandas.DataFrame({"width": [1.0, 2.0, 8.0, 9.0], "depth": [3, 1, 4, 1]})
@@ -102,7 +103,8 @@ def export(
         raise kind(f"cannot export {name}: {error}{step}{hint}") from error
     names = [method] if len(parts) == 1 else [f"{method}_{index}" for index in range(len(parts))]
     outputs = dict(zip(names, parts, strict=True))
-    return build(inputs, outputs, drop_unused=example is not None, opset=opset, math=math)
+    drop_unused = example is not None
+    return build(inputs, outputs, drop_unused, opset=opset, math=math, runtime=runtime)
 
 
 def _wrong_step(pipeline: Any, argument: object, sample: object) -> str:

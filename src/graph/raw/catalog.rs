@@ -14,7 +14,7 @@ use ShapeRule::{Broadcast, Columns, Labels, Matrix, OfFirst, RankOfFirst, Rows, 
 pub(super) const ML: &str = "ai.onnx.ml";
 
 /// The opsets of the default domain that a model can be built for.
-pub(crate) const OPSETS: RangeInclusive<u32> = 18..=28;
+pub(crate) const OPSETS: RangeInclusive<u32> = 18..=29;
 
 /// The element type of an operator's first output.
 #[derive(Clone, Copy)]
@@ -54,9 +54,9 @@ const OPERATORS: &[(&str, ElementRule, ShapeRule, &str)] = &[
         OfInput(0),
         OfFirst,
         "Abs Acos Acosh Asin Asinh Atan Atanh BatchNormalization BitwiseNot Ceil Celu Clip Cos Cosh
-        CumProd:26 CumSum Dropout Elu Erf Exp Floor Gelu:20 GroupNormalization:21 HardSigmoid
+        CumProd:26 CumSum Dropout Elu Erf Exp Expm1:29 Floor Gelu:20 GroupNormalization:21 HardSigmoid
         HardSwish Hardmax Identity InstanceNormalization LRN LayerNormalization LeakyRelu Log
-        LogSoftmax LpNormalization MeanVarianceNormalization Mish Neg Not PRelu Reciprocal Relu
+        Log1p:29 LogCumSumExp:29 LogSoftmax LpNormalization MeanVarianceNormalization Mish Neg Not PRelu Reciprocal Relu
         ReverseSequence Round ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin Sinh Softmax
         Softplus Softsign Sqrt Swish:24 Tan Tanh ThresholdedRelu Trilu",
     ),
@@ -109,7 +109,8 @@ const OPERATORS: &[(&str, ElementRule, ShapeRule, &str)] = &[
         RandomUniformLike RoiAlign RotaryEmbedding:23 STFT Scan SequenceAt
         SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength SequenceMap
         SoftmaxCrossEntropyLoss SplitToSequence StringNormalizer StringSplit:20 SwiGLU:28
-        TensorScatter:24 TfIdfVectorizer",
+        TensorScatter:24 TfIdfVectorizer DequantizePacked:29 GeGLU:29 GroupedMatMul:29 Pack:29
+        Unpack:29",
     ),
     // ONNX Runtime's optimizer saves its own operator under the default domain.
     ("", ElementRule::Unknown, ShapeRule::Unknown, "SimplifiedLayerNormalization"),

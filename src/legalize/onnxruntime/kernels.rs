@@ -1,6 +1,7 @@
 //! The kernel table: the element types on which an operator runs, and runs right.
 
 use crate::element::ElementType::{self, *};
+use crate::legalize::widening;
 
 /// Whether an operator has a correct kernel. One that is not listed has all that lowering asks for.
 pub(super) fn has(operator: &str, element: ElementType) -> bool {
@@ -33,5 +34,5 @@ pub(super) fn has(operator: &str, element: ElementType) -> bool {
 
 /// The narrowest type with a kernel that holds every value of `element`.
 pub(super) fn carrier(operator: &str, element: ElementType) -> Option<ElementType> {
-    ElementType::ALL.into_iter().find(|&wider| wider.holds(element) && has(operator, wider))
+    widening::carrier(&has, operator, element)
 }

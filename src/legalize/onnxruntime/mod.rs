@@ -19,11 +19,20 @@ mod unsupported;
 mod widening;
 
 use crate::error::Result;
-use crate::program::Program;
+use crate::program::{Program, Wire};
 
 /// Each sweep may add what a later one has to mend, and nothing that an earlier one would.
-pub(crate) fn legalize(program: Program) -> Result<Program> {
+pub(super) fn legalize(program: Program) -> Result<Program> {
     unsupported::check(&program)?;
     let program = quantized::make_fusable(program.sweep(substitutes::substitute));
     Ok(optimizer::guard(program.sweep(widening::widen)))
+}
+
+/// The formula that stands in for a float64 kernel or an activation, for a runtime with the same gap.
+pub(super) fn formula(y: Wire<'_>) -> Option<Wire<'_>> {
+    match y.operator() {
+        "Softmax" | "LogSoftmax" => Some(activation::softmax(y)),
+        "Sigmoid" => Some(activation::sigmoid(y.inputs()[0])),
+        _ => substitutes::substitute(y)?.pop(),
+    }
 }

@@ -151,7 +151,11 @@ fn append(
 impl Provider {
     /// A graph that the device replays reads the addresses of its first run, and not the new inputs.
     fn refuse_replay(&self, key: &str) -> Result<()> {
-        ensure!(!self.is_on(key)?, Value, "{key} needs inputs that stay at one address on the device");
+        ensure!(
+            !self.is_on(key)?,
+            Value,
+            "{key} needs inputs that stay at one address on the device"
+        );
         Ok(())
     }
 

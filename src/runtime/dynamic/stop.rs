@@ -126,7 +126,12 @@ impl Watchdog {
             None => unsafe { Owned::new(get!(api.CreateRunOptions())?, api.ReleaseRunOptions) },
         };
         let watch = Watch { watchdog: self, options: options.pointer() };
-        state.runs.push(Run { options, limits: limits.clone(), hears_interrupts, is_stopped: false });
+        state.runs.push(Run {
+            options,
+            limits: limits.clone(),
+            hears_interrupts,
+            is_stopped: false,
+        });
         Ok(watch)
     }
 
@@ -151,7 +156,8 @@ impl Watchdog {
 impl Run {
     fn is_due(&self) -> bool {
         let is_interrupted = self.hears_interrupts && interrupt::is_pending();
-        !self.is_stopped && (is_interrupted || process::is_exiting() || check(&self.limits).is_err())
+        !self.is_stopped
+            && (is_interrupted || process::is_exiting() || check(&self.limits).is_err())
     }
 }
 
@@ -159,7 +165,8 @@ impl Watch {
     /// Tells whether the run was told to stop.
     fn end(self) -> bool {
         let mut state = self.watchdog.lock();
-        let position = state.runs.iter().position(|run| ptr::eq(run.options.pointer(), self.options));
+        let position =
+            state.runs.iter().position(|run| ptr::eq(run.options.pointer(), self.options));
         let run = state.runs.swap_remove(position.expect("a run is listed until it ends"));
         if !run.is_stopped {
             state.spare.push(run.options);

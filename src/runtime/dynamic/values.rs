@@ -31,7 +31,9 @@ impl<'a> Input<'a> {
     pub(super) fn new(runtime: &Runtime, feed: &Feed<'a>) -> Result<Self> {
         match feed {
             Feed::Tensor(tensor) => Self::of_tensor(runtime, tensor),
-            Feed::Lent { element, shape, memory } => Self::of_memory(runtime, *element, shape, memory),
+            Feed::Lent { element, shape, memory } => {
+                Self::of_memory(runtime, *element, shape, memory)
+            }
         }
     }
 
@@ -45,8 +47,12 @@ impl<'a> Input<'a> {
                 // SAFETY: the sizes are live, and the value is a new object.
                 let value = unsafe {
                     let (sizes, text) = (dims.as_ptr(), c_element(element));
-                    let value =
-                        get!(api.CreateTensorAsOrtValue(runtime.allocator, sizes, dims.len(), text));
+                    let value = get!(api.CreateTensorAsOrtValue(
+                        runtime.allocator,
+                        sizes,
+                        dims.len(),
+                        text
+                    ));
                     Owned::new(value?, api.ReleaseValue)
                 };
                 write_text(api, &value, tensor.items::<String>())?;

@@ -185,7 +185,8 @@ fn options_are_applied_or_refused() {
     for options in
         [default().optimize(false), default().threads(1), default().threads(3), providers]
     {
-        let y = LoadedModel::load(&bytes, &options).unwrap().run_all(&[("a", &a), ("b", &b)]).unwrap();
+        let y =
+            LoadedModel::load(&bytes, &options).unwrap().run_all(&[("a", &a), ("b", &b)]).unwrap();
         assert_eq!(y[0].items::<i32>(), [2]);
     }
     for (bytes, options, cause) in [

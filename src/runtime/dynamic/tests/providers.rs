@@ -51,7 +51,12 @@ fn options_reach_the_provider() {
     extern "system" fn create(_: *mut *mut Dnnl) -> OrtStatusPtr {
         note("create")
     }
-    extern "system" fn update(_: *mut Dnnl, keys: Strings, values: Strings, n: usize) -> OrtStatusPtr {
+    extern "system" fn update(
+        _: *mut Dnnl,
+        keys: Strings,
+        values: Strings,
+        n: usize,
+    ) -> OrtStatusPtr {
         // SAFETY: the lists hold `n` C strings, and the test gives at least one.
         let (key, value) = unsafe { (CStr::from_ptr(*keys), CStr::from_ptr(*values)) };
         note(format!("{n}: {key:?} = {value:?}"))
@@ -119,10 +124,13 @@ fn runs_take_turns_on_a_provider_that_forbids_two_at_once() {
         OrtStatusPtr::default()
     }
     let name = "DmlExecutionProvider";
-    let runtime = claiming(name, |api| (api.SessionOptionsAppendExecutionProvider, api.Run) = (append, run));
-    let (bytes, options) = (subtraction().to_bytes().unwrap(), SessionOptions::default().providers([name]));
+    let runtime =
+        claiming(name, |api| (api.SessionOptionsAppendExecutionProvider, api.Run) = (append, run));
+    let (bytes, options) =
+        (subtraction().to_bytes().unwrap(), SessionOptions::default().providers([name]));
     let runtime = Box::leak(Box::new(runtime));
-    let model = LoadedModel::create(runtime, &bytes, &options, Memory::Reused, &|_, _| Ok(())).unwrap();
+    let model =
+        LoadedModel::create(runtime, &bytes, &options, Memory::Reused, &|_, _| Ok(())).unwrap();
     thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| model.run(&[], &[], &Limits::default()).unwrap());
