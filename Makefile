@@ -105,9 +105,11 @@ bench: $(VENV)/extra-installed networks
 	$(NEWEST_PYTHON) benches/beside_numpy.py
 	$(NEWEST_PYTHON) benches/growth.py
 	$(NEWEST_PYTHON) benches/predictors.py
+	$(NEWEST_PYTHON) benches/session.py
+	$(NEWEST_PYTHON) benches/nodes.py
 	$(IN_VENV) PYTHONPATH=python python benches/gradients.py
 	$(NEWEST_PYTHON) benches/quantized.py
-	$(IN_VENV) cargo bench $(WORKSPACE) --bench scale --bench api
+	$(IN_VENV) cargo bench $(WORKSPACE) --bench scale --bench api --bench session
 
 # Three networks on their public weights, beside PyTorch. It downloads 500 MB, and needs micromamba.
 networks: MODELS := $(CURDIR)/target/networks
@@ -123,15 +125,14 @@ $(VENV)/torch: | $(VENV)/installed
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge \
 		python=3.12 pytorch-cpu torchvision transformers onnx onnxscript
 
-# The table of cases and the examples' models, on ONNX's reference evaluator and on tract.
+# The table of cases, everyday programs and random ones, on four runtimes. OPTIONS go to the runner:
+# `make runtimes OPTIONS="--engines tract --groups random --count 5000"`.
 runtimes: MODELS := $(CURDIR)/target/runtimes
-runtimes: $(VENV)/extra-installed
+runtimes: $(VENV)/extra-installed $(VENV)/openvino-installed
 	rm -rf $(MODELS) && mkdir -p $(MODELS)
 	$(IN_VENV) ONNXARRAY_CASES_DIR=$(MODELS) cargo test $(WORKSPACE) --test cases -- table::
-	for example in mean_drop_outliers iris; do \
-		$(IN_VENV) TMPDIR=$(MODELS) cargo run --quiet --example $$example || exit; \
-	done
-	$(IN_VENV) python scripts/other_runtimes.py $(MODELS)
+	$(IN_VENV) $(MAKE) extension
+	$(NEWEST_PYTHON) array-api-tests/other_runtimes.py $(MODELS) $(OPTIONS)
 
 # Needs npm and chromium.
 browser: SITE := $(CURDIR)/target/browser
@@ -146,6 +147,11 @@ release-check: $(VENV)/installed
 
 $(VENV)/extra-installed: scripts/requirements-extra.txt $(VENV)/installed
 	$(PIP_INSTALL) --requirement $<
+	touch $@
+
+# Without its dependencies, since one of them sends telemetry. The other is NumPy.
+$(VENV)/openvino-installed: | $(VENV)/installed
+	$(PIP_INSTALL) --no-deps openvino==2026.5.1
 	touch $@
 
 $(VENV)/installed: scripts/requirements.txt

@@ -79,7 +79,9 @@ def _everyday(programs: list[str], engine: str, _: argparse.Namespace) -> Iterat
 
     for case in ordinary.cases(programs):
         for math in ways.MATHS:
-            yield Trial(case.code, functools.partial(check, case, Way("batch", math, engine=engine)))
+            yield Trial(
+                case.code, functools.partial(check, case, Way("batch", math, engine=engine))
+            )
 
 
 def random_programs(engine: str, options: argparse.Namespace) -> Iterator[Trial]:
@@ -130,7 +132,11 @@ def main() -> int:
     options = parser.parse_args()
 
     known, news = known_faults(), []
-    print("| Runtime | Trials | Right | Error at `build` | Refused | Wrong |", "|---" * 6 + "|", sep="\n")
+    print(
+        "| Runtime | Trials | Right | Error at `build` | Refused | Wrong |",
+        "|---" * 6 + "|",
+        sep="\n",
+    )
     for engine in options.engines:
         for group in options.groups:
             trials, counts = list(GROUPS[group](engine, options)), Counter[str]()

@@ -107,7 +107,9 @@ def _exported(case: Case, way: Way) -> Results | None:
     }
     handles = {name: ox.asarray(x, copy=True) for name, x in arguments.items()}
     engine, result = ENGINES[way.engine], case.evaluate(ox, handles)
-    traced = models.Traced(arguments, result, math=way.math, opset=way.opset, runtime=engine.runtime)
+    traced = models.Traced(
+        arguments, result, math=way.math, opset=way.opset, runtime=engine.runtime
+    )
     model = traced.model.SerializeToString()
     if way.is_thorough:
         onnx.checker.check_model(model, full_check=True)

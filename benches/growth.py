@@ -96,12 +96,12 @@ def tangent(depth):
 
 def gradient_of_scan(steps):
     forward = network(2)
-    last = lambda xs: ox.scan(lambda h, x: (forward(h + x), ()), xs[0], xs)[0]  # noqa: E731
+    last = lambda xs: ox.scan(lambda h, x: (forward(h + x), ()), xs[0], xs)[0]
     return traced(ox.grad(lambda xs: ox.sum(last(xs))), floats(steps, 16))
 
 
 def gradient_of_columns(columns):
-    total = lambda x: sum(ox.sum(ox.sin(x[:, j])) for j in range(columns))  # noqa: E731
+    total = lambda x: sum(ox.sum(ox.sin(x[:, j])) for j in range(columns))
     return traced(ox.grad(total), floats(1000, columns))
 
 

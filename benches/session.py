@@ -1,10 +1,9 @@
 """A run of `Session` beside one of the `onnxruntime` package, on one thread."""
 
 import numpy as np
+import onnxarray as ox
 import onnxruntime
 from timing import best_times
-
-import onnxarray as ox
 
 
 def main():

@@ -34,7 +34,12 @@ def _selections() -> Iterator[Case]:
     tests = [f"x {op} {bound}" for op in COMPARISONS for bound in ["0.0", "1.0", "-1.0", "nan"]]
     tests += [f"y {op} x" for op in COMPARISONS]
     tests += ["xp.isnan(x)", "xp.astype(x, xp.bool)", "(x > 0) | (y > 0)", "(x > 0) & (y > 0)"]
-    tests += ["(x >= 0) | (y > 0)", "(x >= 0) & (y > 0)", "(x > -1) & (x < 1)", "~(x > 0) & (x < 1)"]
+    tests += [
+        "(x >= 0) | (y > 0)",
+        "(x >= 0) & (y > 0)",
+        "(x > -1) & (x < 1)",
+        "~(x > 0) & (x < 1)",
+    ]
     for test in tests:
         code = f"c = {test}; xp.where(c, x, y), xp.where(c, y, x), xp.where(~c, x, y)"
         yield Case(code, {"x": x, "y": x[:, None]})

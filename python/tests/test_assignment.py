@@ -11,11 +11,11 @@ from numpy.testing import assert_array_equal
 
 def random_key(draw, shape):
     def entry(size):
-        bound = lambda: draw.choice([None, draw.randint(-size - 1, size + 1)])  # noqa: E731
+        bound = lambda: draw.choice([None, draw.randint(-size - 1, size + 1)])
         part = slice(bound(), bound(), draw.choice([None, 1, 2, -1, -2, 2**62]))
         if size == 0 or draw.random() < 0.45:
             return part
-        position = lambda: draw.randrange(-size, size)  # noqa: E731
+        position = lambda: draw.randrange(-size, size)
         arrays = [np.array([position(), position()]), np.array([[position()]] * 3, np.int8)]
         return draw.choice([position(), position(), np.array(position()), *arrays])
 
@@ -87,7 +87,7 @@ def test_a_trace_keeps_the_items_that_it_saw():
 
 def test_a_written_array_exports_as_a_new_one():
     x = ox.argument(shape=(32, 2), dtype=ox.float32)
-    model = lambda w: ox.build({"x": x}, {"y": x * w}).SerializeToString()  # noqa: E731
+    model = lambda w: ox.build({"x": x}, {"y": x * w}).SerializeToString()
     data = np.linspace(1, 2, 64, dtype=np.float32).reshape(32, 2)
     for weights in (ox.asarray(data), ox.nn.quantize(ox.asarray(data))):
         model(weights)

@@ -54,7 +54,9 @@ def test_the_start_of_a_sort_is_not_cut_from_the_whole():
 
 
 @pytest.mark.parametrize("is_known", [True, False])
-@pytest.mark.parametrize(("shape", "axis"), [((2, 500_009), 1), ((500_009, 2), 0), ((999, 1001), None)])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((2, 500_009), 1), ((500_009, 2), 0), ((999, 1001), None)]
+)
 def test_a_long_sum_does_not_drift(shape, axis, is_known):
     sizes = tuple(size if is_known or size == 2 else None for size in shape)
     x = ox.argument(shape=sizes, dtype=ox.float64)
