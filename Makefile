@@ -53,6 +53,7 @@ test: $(VENV)/installed $(OLDEST_FOLDER)/installed
 	$(OLDEST_PYTHON) array-api-tests/compare.py
 	$(NEWEST_PYTHON) array-api-tests/soak.py --count 3000
 	$(OLDEST_PYTHON) array-api-tests/soak.py --count 3000
+	$(NEWEST_PYTHON) array-api-tests/other_runtimes.py --engines reference tract --groups examples ordinary
 	$(NEWEST_PYTHON) array-api-tests/accuracy.py --samples 40000
 
 # Random whole programs, the first half on the newest runtime and the second on the oldest.
@@ -128,11 +129,11 @@ $(VENV)/torch: | $(VENV)/installed
 # The table of cases, everyday programs and random ones, on four runtimes. OPTIONS go to the runner:
 # `make runtimes OPTIONS="--engines tract --groups random --count 5000"`.
 runtimes: MODELS := $(CURDIR)/target/runtimes
-runtimes: $(VENV)/extra-installed $(VENV)/openvino-installed
+runtimes: $(VENV)/installed $(VENV)/openvino-installed
 	rm -rf $(MODELS) && mkdir -p $(MODELS)
 	$(IN_VENV) ONNXARRAY_CASES_DIR=$(MODELS) cargo test $(WORKSPACE) --test cases -- table::
 	$(IN_VENV) $(MAKE) extension
-	$(NEWEST_PYTHON) array-api-tests/other_runtimes.py $(MODELS) $(OPTIONS)
+	$(NEWEST_PYTHON) array-api-tests/other_runtimes.py --table $(MODELS) $(OPTIONS)
 
 # Needs npm and chromium.
 browser: SITE := $(CURDIR)/target/browser

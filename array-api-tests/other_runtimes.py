@@ -1,7 +1,7 @@
 """Runs models on each runtime, built with its own `runtime=`, and prints Markdown.
 
-FOLDER is where `make runtimes` has left the table of cases. A trial that is wrong, or that the
-runtime refuses, fails the run unless `runtime_faults.toml` lists it with its cause.
+A trial that is wrong, or that the runtime refuses, fails the run unless `runtime_faults.toml` lists
+it with its cause.
 """
 
 import argparse
@@ -39,7 +39,7 @@ class Trial(NamedTuple):
 
 
 def table(engine: str, options: argparse.Namespace) -> Iterator[Trial]:
-    for path in sorted(options.folder.glob("cases*/*-data.onnx")):
+    for path in sorted(options.table.glob("cases*/*-data.onnx")):
         data = onnx.load(path)
         about = {entry.key: entry.value for entry in data.metadata_props}
         for sizes in ("fixed", "symbolic"):
@@ -124,7 +124,7 @@ def known_faults() -> set[tuple[str, str, str]]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("--table", type=Path, default=Path(), help="the folder of exported cases")
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--count", type=int, default=300, help="random programs (default: 300)")

@@ -53,9 +53,11 @@ PROGRAMS = [
 #: The functions that `examples/mean_drop_outliers.rs` and `examples/iris.rs` export.
 EXAMPLES = [
     "a = xp.astype(v * 4, xp.float64); xp.mean(a[(a > -5) & (a < 5)])",
-    "s = (x - w[:, 0]) / (abs(w[:, 1]) + 1) @ w + b; "
-    "e = xp.exp(s - xp.max(s, axis=1, keepdims=True)); "
-    "p = e / xp.sum(e, axis=1, keepdims=True); xp.argmax(p, axis=1), p",
+    (
+        "s = (x - w[:, 0]) / (abs(w[:, 1]) + 1) @ w + b; "
+        "e = xp.exp(s - xp.max(s, axis=1, keepdims=True)); "
+        "p = e / xp.sum(e, axis=1, keepdims=True); xp.argmax(p, axis=1), p"
+    ),
 ]
 
 

@@ -16,9 +16,10 @@ import onnx
 import onnxarray as ox
 import pytest
 
-NUMBERS = [np.dtype(name) for name in ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "bool"]] + [
-    np.dtype(ml_dtypes.bfloat16)
-]
+NUMBERS = [
+    np.dtype(name)
+    for name in ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "bool"]
+] + [np.dtype(ml_dtypes.bfloat16)]
 
 
 def session_of(function, dtype=ox.float32, shape=("N", "M"), **options):

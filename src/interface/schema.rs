@@ -24,7 +24,8 @@ impl Schema {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let json: Value = serde_json::from_str(text).map_err(|cause| error!(Model, "{cause}"))?;
+        let json: Value = serde_json::from_str(text)
+            .map_err(|cause| error!(Model, "{cause}").caused_by(cause))?;
         ensure!(json["version"] == 1, Model, "its version is {}, not 1", json["version"]);
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let dtype = |(name, entry): (&String, &Value)| {

@@ -1,8 +1,9 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from .._options import Options
 from ..model._report import Model, Path
-from ..model._runs import Options, Random
+from ..model._runs import Random
 
 _Encoded: TypeAlias = tuple[str, str, bytes]
 _Sources: TypeAlias = Sequence[tuple[str | None, bytes | Path]]

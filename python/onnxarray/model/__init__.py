@@ -5,9 +5,9 @@ sequences, dictionaries for maps and `None` for an absent optional. A malformed 
 raises `ValueError`, a file that cannot be used `OSError`, and ONNX Runtime `RuntimeError`.
 """
 
+from .._options import Options
 from ._report import Report
 from ._runs import (
-    Options,
     Random,
     benchmark,
     compare,

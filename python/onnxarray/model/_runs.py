@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from .._native import model_runs as native
-from .._options import Options as Options
+from .._options import Options
 from ._report import Model, Path, Report
 from ._values import decode, encode
 

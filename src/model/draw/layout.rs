@@ -37,7 +37,8 @@ pub(super) fn arrange(sheets: &[Sheet]) -> Result<Vec<PlacedSheet<'_>>> {
     std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
         let worker = worker.spawn_scoped(scope, || sheets.iter().map(place_sheet).collect());
-        let worker = worker.map_err(|cause| error!(Memory, "cannot start the layout: {cause}"))?;
+        let worker = worker
+            .map_err(|cause| error!(Memory, "cannot start the layout: {cause}").caused_by(cause))?;
         worker.join().map_err(|_| error!(Value, "the layout failed; write DOT instead"))
     })
 }

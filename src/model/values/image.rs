@@ -10,6 +10,7 @@ use crate::proto::TensorProto;
 use crate::proto::format::Format;
 use crate::proto::items::pack;
 use crate::proto::tensor_proto::DataType;
+use crate::proto::whole::io_error;
 
 /// The most pixels that a picture may have, before and after it is resized.
 const MAX_PIXELS: u64 = 1 << 27;
@@ -95,10 +96,12 @@ fn check_size(width: u32, height: u32) -> Result<()> {
 }
 
 fn read(path: &Path) -> Result<RgbImage> {
-    let refuse =
-        |cause| error!(Value, "not a PNG, JPEG or BMP picture, or a truncated one: {cause}");
+    let refuse = |cause| {
+        error!(Value, "not a PNG, JPEG or BMP picture, or a truncated one: {cause}")
+            .caused_by(cause)
+    };
     let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
-    let mut reader = reader.map_err(|cause| error!(Io, "{cause}"))?;
+    let mut reader = reader.map_err(io_error)?;
     reader.limits(Limits::default());
     let mut decoder = reader.into_decoder().map_err(refuse)?;
     let (width, height) = decoder.dimensions();

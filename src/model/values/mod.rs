@@ -220,8 +220,9 @@ pub(super) fn stem(path: &Path) -> &str {
 pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let listed =
         fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<_> =
-        listed.map_err(|cause| error!(Io, "cannot read the folder {folder:?}: {cause}"))?;
+    let mut paths: Vec<_> = listed.map_err(|cause| {
+        error!(Io, "cannot read the folder {folder:?}: {cause}").caused_by(cause)
+    })?;
     paths.retain(|path: &PathBuf| !stem(path).starts_with('.'));
     paths.sort_by_cached_key(|path| {
         let word = stem(path).trim_end_matches(|c: char| c.is_ascii_digit());

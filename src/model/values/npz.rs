@@ -14,7 +14,9 @@ pub(in crate::model) fn load(path: &Path) -> Result<Vec<NamedValue>> {
 fn read(path: &Path) -> Result<Vec<NamedValue>> {
     use crate::proto::whole::{read_message, read_within_limit};
 
-    let refuse = |cause| error!(Model, "not a usable .npz file, or a truncated one: {cause}");
+    let refuse = |cause| {
+        error!(Model, "not a usable .npz file, or a truncated one: {cause}").caused_by(cause)
+    };
     let bytes = std::io::Cursor::new(read_message(path)?);
     let mut archive = zip::ZipArchive::new(bytes).map_err(refuse)?;
     let count = archive.len();

@@ -75,5 +75,7 @@ fn profile_prefix(prefix: &Path) -> Result<PathBuf> {
         file.push("_");
         tempfile::tempfile_in(Path::new(&file).parent().unwrap_or(&absolute)).map(|_| absolute)
     };
-    writable().map_err(|cause| error!(Io, "cannot write a profile to {prefix:?}: {cause}"))
+    writable().map_err(|cause| {
+        error!(Io, "cannot write a profile to {prefix:?}: {cause}").caused_by(cause)
+    })
 }

@@ -115,8 +115,9 @@ impl Watchdog {
             Some(thread) => thread.unpark(),
             None => {
                 let builder = thread::Builder::new().name("onnxarray-watch".into());
-                let spawned = (builder.spawn(move || self.patrol(api)))
-                    .map_err(|cause| error!(Runtime, "cannot watch the run: {cause}"))?;
+                let spawned = (builder.spawn(move || self.patrol(api))).map_err(|cause| {
+                    error!(Runtime, "cannot watch the run: {cause}").caused_by(cause)
+                })?;
                 state.thread = Some(spawned.thread().clone());
             }
         }

@@ -1,0 +1,81 @@
+"""Models for other runtimes. `array-api-tests/other_runtimes.py` runs many more."""
+
+import numpy as np
+import onnx
+import onnxarray as ox
+import pytest
+import tract
+from one_input import export
+from onnx.reference import ReferenceEvaluator
+
+HARD = np.array([[3, np.nan, -0.0], [-np.inf, 49, 1e-30], [2, 2, 7]], np.float32)
+
+
+def on_tract(function, data, folder):
+    onnx.save(export(function, data, runtime="tract"), path := folder / "model.onnx")
+    return tract.onnx().load(path).into_model().into_runnable().run([data.copy()])[0].to_numpy()
+
+
+def operators(model):
+    return [node.op_type for node in model.graph.node]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "xp.max(x, axis=1)",
+        "xp.maximum(x, 1)",
+        "xp.sort(x, axis=0)",
+        "xp.roll(xp.flip(x, axis=0), 1, axis=0)",
+        "xp.sum(x > 0, axis=0)",
+        "x[x > 2] / 49",
+        "x + 1e-30",
+    ],
+)
+def test_tract_gives_numpys_answer(code, tmp_path):
+    result = on_tract(lambda x: eval(code, {"xp": ox, "x": x}), HARD, tmp_path)
+    np.testing.assert_array_equal(result, eval(code, {"xp": np, "x": HARD}), strict=True)
+
+
+def test_what_tract_cannot_run_is_named_at_the_build():
+    with pytest.raises(ValueError, match=r"tract cannot run while_loop: it has no operator Loop"):
+        export(
+            lambda x: ox.while_loop(lambda y: ox.all(y < 9), lambda y: y * 2, x),
+            HARD,
+            runtime="tract",
+        )
+
+
+def test_an_unknown_runtime_is_refused_with_the_choices():
+    with pytest.raises(ValueError, match=r"onnxruntime.*generic.*tract"):
+        export(ox.exp, HARD, runtime="openvino")
+
+
+def test_a_generic_model_has_no_dodges():
+    # ONNX Runtime has no kernel for this in float64.
+    assert operators(export(ox.atan, np.zeros(3), runtime="generic")) == ["Atan"]
+
+
+def test_a_generic_model_sorts_no_items():
+    empty = np.zeros((0, 2), np.float32)
+    model = export(lambda x: ox.argsort(x, axis=0), empty, runtime="generic")
+    assert ReferenceEvaluator(model).run(None, {"x": empty})[0].shape == (0, 2)
+
+
+def test_a_generic_model_settles_which_update_wins():
+    def assigned(positions):
+        y = ox.zeros(3, dtype=ox.int64)
+        y[positions] = ox.asarray([7, 8, 9])
+        return y
+
+    positions = np.array([1, 1, 0])
+    model = export(assigned, positions, runtime="generic")
+    (scatter,) = (node for node in model.graph.node if node.op_type.startswith("Scatter"))
+    assert "reduction" in [attribute.name for attribute in scatter.attribute]
+    assert ReferenceEvaluator(model).run(None, {"x": positions})[0].tolist() == [9, 8, 0]
+
+
+@pytest.mark.parametrize("opset", range(18, onnx.defs.onnx_opset_version() + 1))
+def test_the_ir_version_is_the_oldest_that_has_the_opsets(opset):
+    model = export(ox.exp, HARD, opset=opset)
+    assert model.ir_version == onnx.helper.find_min_ir_version_for(model.opset_import)
