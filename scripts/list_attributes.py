@@ -14,7 +14,8 @@ def listing() -> str:
             for name, entry in known.items():
                 if ":" not in entry and not schema.domain:
                     known[name] += f":{schema.since_version - 1}"
-            known |= {name: own.type.name for name, own in schema.attributes.items()}
+            for name, own in schema.attributes.items():
+                known[name] = own.type.name  # type: ignore[attr-defined]
     return "".join(
         " ".join([operator, *(f"{name}:{entry}" for name, entry in sorted(known.items()))]) + "\n"
         for operator, known in operators.items()

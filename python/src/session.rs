@@ -6,9 +6,9 @@ use std::time::Duration;
 use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use onnxarray::ndarray::ArrayView;
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyDict, PyMapping};
+use pyo3::types::{PyDict, PyMapping, PyString};
 
 use crate::array::Handle;
 use crate::data::python;
@@ -17,13 +17,28 @@ use crate::parameters::choice;
 use crate::prelude::*;
 
 /// The attributes of `onnxarray.model.Options`.
-#[derive(FromPyObject)]
-pub(crate) struct Options {
-    #[pyo3(from_py_with = optimization)]
-    optimize: ox::Optimization,
-    threads: usize,
-    providers: Vec<Provider>,
-    custom_ops: Vec<PathBuf>,
+pub(crate) struct Options(ox::SessionOptions);
+
+/// A derived one would hide each error behind a `TypeError` of its own.
+impl FromPyObject<'_, '_> for Options {
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let options = ox::SessionOptions::default()
+            .optimization(optimization(&given.getattr("optimize")?)?)
+            .threads(given.getattr("threads")?.extract()?);
+        let paths: Vec<PathBuf> = list("custom_ops", &given.getattr("custom_ops")?)?;
+        let options = paths.into_iter().fold(options, ox::SessionOptions::custom_ops);
+        let providers: Vec<Provider> = list("providers", &given.getattr("providers")?)?;
+        Ok(Self(providers.into_iter().fold(options, |options, own| options.provider(own.0, own.1))))
+    }
+}
+
+fn list<'py, T: FromPyObjectOwned<'py>>(name: &str, items: &Bound<'py, PyAny>) -> PyResult<Vec<T>> {
+    if items.is_instance_of::<PyString>() {
+        return Err(PyTypeError::new_err(format!("{name} is a list, such as [{items:?}]")));
+    }
+    items.extract()
 }
 
 fn optimization(level: &Bound<'_, PyAny>) -> PyResult<ox::Optimization> {
@@ -55,9 +70,7 @@ impl FromPyObject<'_, '_> for Provider {
 
 impl From<Options> for ox::SessionOptions {
     fn from(given: Options) -> Self {
-        let options = Self::default().optimization(given.optimize).threads(given.threads);
-        let options = given.custom_ops.into_iter().fold(options, Self::custom_ops);
-        given.providers.into_iter().fold(options, |options, own| options.provider(own.0, own.1))
+        given.0
     }
 }
 
@@ -132,7 +145,7 @@ impl Session {
     fn run<'py>(
         &self,
         inputs: &Bound<'py, PyDict>,
-        outputs: Option<Vec<String>>,
+        outputs: Option<&Bound<'py, PyAny>>,
         timeout: Option<f64>,
         cancellation: Option<&Cancellation>,
         as_numpy: bool,
@@ -201,13 +214,13 @@ impl Session {
 }
 
 fn run_options(
-    outputs: Option<Vec<String>>,
+    outputs: Option<&Bound<'_, PyAny>>,
     timeout: Option<f64>,
     cancellation: Option<&Cancellation>,
 ) -> PyResult<ox::RunOptions> {
     let mut options = ox::RunOptions::default();
     if let Some(names) = outputs {
-        options = options.outputs(names);
+        options = options.outputs(list::<String>("outputs", names)?);
     }
     if let Some(seconds) = timeout {
         if seconds.is_nan() {

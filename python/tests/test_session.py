@@ -161,6 +161,7 @@ def test_options_are_pickled_or_refused(tmp_path):
     for options, kind, cause in [
         ({"optimize": "most"}, ValueError, '"basic" or "extended" or "all", not "most"'),
         ({"providers": [("CPUExecutionProvider", {"id": 1})]}, ValueError, "takes no options"),
+        ({"providers": "Abacus"}, TypeError, r"providers is a list, such as \['Abacus'\]"),
         ({"providers": [("Abacus", {})]}, RuntimeError, "not available"),
         ({"custom_ops": [tmp_path / "absent.so"]}, RuntimeError, "custom operators in .*absent"),
         ({"profile": tmp_path / "absent" / "run"}, OSError, "cannot write a profile"),

@@ -44,6 +44,8 @@ _TREES, _ROWS, _GAPS = 32, 32, 0.2
 _MOST_ITEMS, _MOST_BATCHES = 2**22, 64
 # How far from a threshold a row lies, relative to it: on it, a float32 beside it, or clear of it.
 _TOUCHING, _CLEAR = (0.0, 2.0**-24, 2.0**-23), (1e-2,)
+# In units of the last place. Most are small, since a large one may leap over a tree's thin leaf.
+_NUDGES = (1, 2, 3) * 5 + (12,)
 
 
 def fitted_samples(
@@ -157,9 +159,9 @@ def _well_conditioned(
     if rows.dtype.kind != "f":
         return rows
     wanted, is_kept = reference(rows.copy()), np.ones(len(rows), bool)
-    nudges = 8 * np.finfo(rows.dtype).eps * random.choice([-1, 1], (2, *rows.shape))
-    for nudge in (*nudges, *-nudges):
-        nudged = reference((rows * (1 + nudge)).astype(rows.dtype))
-        for result, expected in zip(nudged, wanted, strict=True):
-            is_kept &= agreement(result, expected, [rows]).reshape(len(rows), -1).all(axis=1)
+    for ulps in _NUDGES:
+        nudge = ulps * np.spacing(rows) * random.choice([-1, 1], rows.shape).astype(rows.dtype)
+        for nudged in (rows + nudge, rows - nudge):
+            for result, expected in zip(reference(nudged), wanted, strict=True):
+                is_kept &= agreement(result, expected, [rows]).reshape(len(rows), -1).all(axis=1)
     return rows[is_kept]
