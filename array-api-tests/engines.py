@@ -9,7 +9,12 @@ from typing import NamedTuple
 import models
 import numpy as np
 import onnx
+import onnx.inliner
 from models import Tensors
+
+
+class TooWideError(Exception):
+    """A model or its data needs more bits than a runtime has."""
 
 
 def _onnxruntime(model: onnx.ModelProto, feed: Tensors) -> list[np.ndarray]:
@@ -36,10 +41,17 @@ def _tract(model: onnx.ModelProto, feed: Tensors) -> list[np.ndarray]:
 def _openvino(model: onnx.ModelProto, feed: Tensors) -> list[np.ndarray]:
     import openvino
 
+    ports = [*model.graph.input, *model.graph.output]
+    has_doubles = any(port.type.tensor_type.elem_type == onnx.TensorProto.DOUBLE for port in ports)
+    is_long = (x.dtype.kind in "iu" and (x != x.astype(np.int32)).any() for x in feed.values())
+    if has_doubles or any(is_long):
+        raise TooWideError("its CPU device computes in float32 and int32")
     core = openvino.Core()
     # By default it computes in bfloat16 where the processor has that.
     settings = {"EXECUTION_MODE_HINT": "ACCURACY", "INFERENCE_NUM_THREADS": 1}
-    compiled = core.compile_model(core.read_model(model.SerializeToString()), "CPU", settings)
+    # It reads no functions.
+    flat = onnx.inliner.inline_local_functions(model).SerializeToString()
+    compiled = core.compile_model(core.read_model(flat), "CPU", settings)
     # It leaves out the inputs that nothing uses.
     used = [next(feed[name] for name in port.names if name in feed) for port in compiled.inputs]
     return list(compiled([x.copy() for x in used]).to_tuple())

@@ -28,7 +28,7 @@ from engines import ENGINES
 from ways import Way
 from workers import outcomes
 
-VERDICTS = ["right", "error at build", "refused", "wrong"]
+VERDICTS = ["right", "error at `build`", "needs 64 bits", "refused", "wrong"]
 UNBUILT = "ValueError: build: tract "
 
 
@@ -106,7 +106,9 @@ def verdict_of(failures: list[str]) -> str:
     if any("AssertionError: " in failure for failure in failures):
         return "wrong"
     if all(UNBUILT in failure for failure in failures):
-        return "error at build" if failures else "right"
+        return "error at `build`" if failures else "right"
+    if all("TooWideError: " in failure for failure in failures):
+        return "needs 64 bits"
     return "refused"
 
 
@@ -132,11 +134,8 @@ def main() -> int:
     options = parser.parse_args()
 
     known, news = known_faults(), []
-    print(
-        "| Runtime | Trials | Right | Error at `build` | Refused | Wrong |",
-        "|---" * 6 + "|",
-        sep="\n",
-    )
+    print("| Runtime | Trials |", " | ".join(verdict.capitalize() for verdict in VERDICTS), "|")
+    print("|---" * (2 + len(VERDICTS)) + "|")
     for engine in options.engines:
         for group in options.groups:
             trials, counts = list(GROUPS[group](engine, options)), Counter[str]()

@@ -30,6 +30,10 @@ def operators(model):
         "xp.sum(x > 0, axis=0)",
         "x[x > 2] / 49",
         "x + 1e-30",
+        "x[2, :1] % xp.asarray([0.75, -1.5], dtype=x.dtype)",
+        "xp.concat([x[:, :0], x[:, :0]])",
+        "xp.zeros(0, dtype=xp.uint64)",
+        "x[2:, None, :] @ xp.repeat(x[::2, 2:, None], 3, axis=1)",
     ],
 )
 def test_tract_gives_numpys_answer(code, tmp_path):

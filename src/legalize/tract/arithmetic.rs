@@ -10,8 +10,16 @@ pub(super) fn substitute(y: Wire<'_>) -> Option<Wire<'_>> {
         ("IsInf", F64) => Some(x.abs().equal(f64::INFINITY)),
         ("Round", F64) => Some(round(x)),
         ("Div", F32 | F64) if !y.builder.is_fast() => quotient(x, y.inputs()[1]),
+        ("Mod", _) => remainder(y, x, y.inputs()[1]),
         _ => None,
     }
+}
+
+/// The optimizer takes Mod for commutative, and puts the operand with more items first.
+fn remainder<'b>(y: Wire<'b>, a: Wire<'b>, b: Wire<'b>) -> Option<Wire<'b>> {
+    let is_single = b.try_dims().is_some_and(|dims| dims.count() == Some(1));
+    let is_whole = a.try_dims().is_some_and(|dims| Some(dims) == y.try_dims());
+    (!is_single && !is_whole).then(|| y.again([b.equal(b).select(a, a), b]).emit())
 }
 
 /// From 2^52 on there are only whole numbers, so a sum with that rounds to one.

@@ -5,6 +5,7 @@
 //! takes liberties with constants, which `veil` hides from it.
 
 mod arithmetic;
+mod empty;
 mod formulas;
 mod kernels;
 mod matmul;
@@ -25,7 +26,8 @@ use crate::program::{Program, Wire, Wires};
 pub(super) fn legalize(program: Program) -> Result<Program> {
     let program = regions::flatten(program);
     unsupported::check(&program)?;
-    let rules: [fn(Wire<'_>) -> Option<Wire<'_>>; 5] = [
+    let rules: [fn(Wire<'_>) -> Option<Wire<'_>>; 6] = [
+        empty::concat,
         movement::substitute,
         matmul::substitute,
         reductions::substitute,
@@ -37,7 +39,8 @@ pub(super) fn legalize(program: Program) -> Result<Program> {
     let mend = |program: Program, rule: fn(Wire<'_>) -> Option<Wire<'_>>| {
         program.sweep(|y| rule(y).map(Into::into))
     };
-    sizes::settle(veil::guard(rules.into_iter().fold(program.sweep(widen), mend)))
+    let program = empty::keep_types(rules.into_iter().fold(program.sweep(widen), mend));
+    sizes::settle(veil::guard(program))
 }
 
 fn widen(y: Wire<'_>) -> Option<Wires<'_>> {

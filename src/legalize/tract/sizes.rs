@@ -214,9 +214,11 @@ impl Sizes {
             (x.id, own) != (other.id, its)
                 && (is_astray || dims.as_ref().is_some_and(|dims| dims.0[own] != dims.1[its]))
         };
-        axes.iter()
-            .filter(is_in_doubt)
-            .fold(x, |x, &(own, its)| resized(x, own, own_formula(other, its)))
+        axes.iter().filter(is_in_doubt).fold(x, |x, &(own, its)| {
+            // A symbol has no value before the node that brings it has run.
+            let x = if self.is_astray(other) { depending_on(other, x) } else { x };
+            resized(x, own, own_formula(other, its))
+        })
     }
 
     /// An axis whose size has no formula is stretched by a Gather.
@@ -245,6 +247,7 @@ impl Sizes {
         let (builder, rank) = (y.builder, length_of(sizes, y)?);
         let flat = || x.reshape(builder.numbers([-1]));
         let is_proved = self.are_settled(x) && !self.is_astray(x) && self.are_settled(y);
+        let is_proved = is_proved && !has_product_of_sums(x) && !has_product_of_sums(y);
         if is_proved && !y.has_hint(Hint::Claim) && x.dims().total() == y.dims().total() {
             let formulas: Option<Vec<_>> = (0..rank).map(|axis| self.formula(y, axis)).collect();
             return Some(x.reshape(vector(builder, formulas?)));
@@ -273,6 +276,14 @@ impl Sizes {
         });
         Some(flat().gathered(failing_if(is_wrong, places), 0))
     }
+}
+
+/// tract does not multiply out the number of items of such a value.
+fn has_product_of_sums(x: Wire<'_>) -> bool {
+    let has_sum =
+        |size: &Size| size.evaluate(&|_| false, &|step, a, b| a || b || matches!(step, Step::Add));
+    let dims = x.dims();
+    dims.iter().filter(|size| size.known().is_none()).count() > 1 && dims.iter().any(has_sum)
 }
 
 /// `x` with a formula for an axis. The run fails if that is not its size.
