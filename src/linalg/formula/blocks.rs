@@ -44,18 +44,16 @@ impl Axis {
         state: [Term; N],
         step: impl FnOnce(&Block, [Term; N]) -> Result<[Term; N]>,
     ) -> Result<[Term; N]> {
-        #[allow(non_snake_case)]
-        let WIDTH_: usize = std::env::var("WIDTH").map_or(WIDTH, |w| w.parse().unwrap());
-        if let Some(order) = self.known().filter(|order| (1..=WIDTH_).contains(order)) {
+        if let Some(order) = self.known().filter(|order| (1..=WIDTH).contains(order)) {
             let [start, end] = [0, order as i64].map(Term::position);
             return step(&Block { start, end, axis: self.clone(), greatest_width: order }, state);
         }
-        let width = WIDTH_ as i64;
+        let width = WIDTH as i64;
         let count = (&self.count + (width - 1)).map(|x| floor_divide(x, width));
         repeat(&count, state, |number, state| {
             let start = place(number, &count) * width;
             let axis = self.with_count(&(&self.count - &start).minimum(width).without_last(1))?;
-            step(&Block { end: &start + width, start, axis, greatest_width: WIDTH_ }, state)
+            step(&Block { end: &start + width, start, axis, greatest_width: WIDTH }, state)
         })
     }
 }
