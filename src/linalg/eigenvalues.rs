@@ -45,7 +45,7 @@ pub fn eigh(x: &Array) -> Result<Eigen> {
     Ok(Eigen { eigenvalues, eigenvectors })
 }
 
-/// The eigenvalues that [`eigh`] gives, without the cost of the eigenvectors.
+/// The eigenvalues that [`eigh`] gives, in less time.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};
@@ -85,7 +85,7 @@ fn by_reduction(a: &Term, n: &Axis, has_vectors: bool) -> Result<[Term; 2]> {
     let (t, q) = householder::tridiagonal(a, n)?;
     let below = t.pick(&(&n.down - 1).for_each_of(&t)).only(n.down.greater(0));
     let [values, vectors] = tridiagonal::diagonalize(&n.diagonal(&t), &below, n)?;
-    Ok([values, if has_vectors { q.times(&vectors)? } else { Term::absent() }])
+    Ok([values, if has_vectors { q.times(&vectors.transpose())? } else { Term::absent() }])
 }
 
 /// The complex eigenvalues and eigenvectors of each matrix, in no particular order, by balancing

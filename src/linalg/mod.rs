@@ -1,8 +1,9 @@
 //! The standard's linear algebra extension, in standard ONNX operators.
 //!
 //! A function takes a matrix, or a stack of them in its last two axes, and any size may be
-//! symbolic or zero. Factorizations are loops, so a graph does not grow with its matrices. They
-//! compute in float64 and round once to the operand's dtype; integers and booleans give float64.
+//! symbolic or zero. Factorizations of all but the smallest matrices are loops, so a graph does not
+//! grow with its matrices. They compute in float64 and round once to the operand's dtype; integers
+//! and booleans give float64.
 //!
 //! A graph cannot raise an error for one matrix of a stack. So a matrix that holds a NaN or an
 //! infinity, or that is singular or indefinite where it must not be, gives NaN, and the others of

@@ -50,7 +50,7 @@ pub fn svd(x: &Array, full_matrices: bool) -> Result<Svd> {
     Ok(Svd { u, s, vh })
 }
 
-/// The singular values that [`svd`] gives, without the cost of the vectors.
+/// The singular values that [`svd`] gives, in less time.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

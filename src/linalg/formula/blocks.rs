@@ -77,8 +77,8 @@ impl Block {
     /// The `X` of `T X = Y`, for a triangle of this block's order with ones on its diagonal and no
     /// much larger item.
     ///
-    /// The inverse of `I + N` is `(I - N) (I + N²) (I + N⁴) …`, which ends since `N` is nilpotent. It may lose
-    /// a bit or two for each row, and one step of refinement wins those back.
+    /// The inverse of `I + N` is `(I - N) (I + N²) (I + N⁴) …`, which ends since `N` is nilpotent.
+    /// It may lose a bit or two for each row, and one step of refinement wins those back.
     pub(in crate::linalg) fn solve_unit_triangle<const N: usize>(
         &self,
         triangle: &Term,

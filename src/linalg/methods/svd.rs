@@ -71,7 +71,7 @@ fn by_reduction(a: &Term, axes @ [m, n, inner]: [&Axis; 3], wanted: Vectors) -> 
         return Ok([Term::absent(), values, Term::absent()]);
     }
     // The halves of the eigenvectors are the less orthogonal, the smaller their values are.
-    let vectors = vectors.transpose().rows(&largest).transpose();
+    let vectors = vectors.rows(&largest).transpose();
     let half = |first: i64, side: &Axis| {
         let own = vectors.rows(&(&side.across * 2 + first).minimum(&chain.count - 1));
         let own = own.only((&side.down * 2 + first).less(&chain.count));

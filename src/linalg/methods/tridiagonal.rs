@@ -25,7 +25,7 @@ const LAST_RATIO: f64 = 0.917;
 /// No pole is nearer to a root than its offset, so each step squares the offset's relative error.
 const NEWTON_STEPS: i64 = 4;
 
-/// The ascending eigenvalues as a column, and the eigenvectors as columns, of a matrix that is not
+/// The ascending eigenvalues as a column, and the eigenvectors as rows, of a matrix that is not
 /// empty. `below` has the item to the left of each item of `diagonal`, and 0 for the first.
 pub(in crate::linalg) fn diagonalize(diagonal: &Term, below: &Term, n: &Axis) -> Result<[Term; 2]> {
     // The order is filled up to a power of two, with eigenvalues that come last.
@@ -44,10 +44,10 @@ pub(in crate::linalg) fn diagonalize(diagonal: &Term, below: &Term, n: &Axis) ->
     let [values, vectors, _] = growing_loop(is_torn, join_pairs, blocks)?;
 
     let values = Term::from(&values).shaped_as(&torn);
-    let vectors = Term::from(&vectors).as_matrices(&torn, [&slots, &slots]).rows(&n.across);
+    let vectors = Term::from(&vectors).as_matrices(&torn, [&slots, &slots]);
     // Rounding may have swapped eigenvalues that are nearly equal.
     let order = values.order(false).rows(&n.across);
-    Ok([values.rows_by(&order), vectors.transpose().rows_by(&order).transpose()])
+    Ok([values.rows_by(&order), vectors.rows_by(&order).columns(&n.across)])
 }
 
 fn next_power_of_two(n: &Axis) -> Term {
@@ -72,19 +72,20 @@ fn join_pairs([values, vectors, couplings]: [Array; 3]) -> Result<[Array; 3]> {
         )
     };
     let couplings = shaped(&couplings, [&pairs, &two, &one]);
-    let coupling = couplings.rows(&Term::position(1));
-    let (both, middle) = (shaped(&vectors, [&pairs, &order, &half]), Term::position(0) + &half);
-    let edges = [both.rows(&(&middle - 1)), both.rows(&middle) * coupling.side()];
+    let [before, coupling] = [0, 1].map(|place| couplings.rows(&Term::position(place)));
+    let [start, middle, end] =
+        [Term::position(0), Term::position(0) + &half, Term::position(i64::MAX)];
+    let halves =
+        |x: &Term, axis| [x.between(axis, &start, &middle), x.between(axis, &middle, &end)];
+    let [first, second] = halves(&shaped(&vectors, [&pairs, &order, &half]), -2);
+    let edges = [first.columns(&Term::position(-1)), second.columns(&start) * coupling.side()];
     let poles = shaped(&values, [&pairs, &order, &one]);
-    let z = Term::join(&edges, -1).shaped_as(&poles.transpose());
+    let z = Term::join(&edges, -2).shaped_as(&poles.transpose());
 
     let [values, turn] = RankOne::new(&poles, z, coupling.abs())?.diagonalize()?;
-    let turned = Term::from(&vectors).dot(&shaped(&turn.array()?, [&count, &half, &order]));
-    Ok([
-        values.array()?,
-        shaped(&turned.array()?, [&pairs, &order, &order]).array()?,
-        couplings.rows(&Term::position(0)).array()?,
-    ])
+    let [left, right] = halves(&turn, -1);
+    let vectors = Term::join(&[left.dot(&first), right.dot(&second)], -1).shaped_as(&turn);
+    Ok([values.array()?, vectors.array()?, before.array()?])
 }
 
 /// `diag(poles) + strength · zᵀ z`. In its matrices a row belongs to a root, and a column to a pole.
@@ -127,7 +128,7 @@ impl RankOne {
             + (&self.ranks - ranks.float()) * LEAST_GAP
     }
 
-    /// The eigenvalues as a column, and the eigenvectors as columns.
+    /// The eigenvalues as a column, and the eigenvectors as rows.
     fn diagonalize(&self) -> Result<[Term; 2]> {
         let n = &self.n;
         let ranks = n.down.for_each_of(&self.sorted);
@@ -156,7 +157,7 @@ impl RankOne {
         let scales = &is_coupled / n.sum(&vectors.norm_squared()).sqrt();
         Ok([
             self.sorted.rows_by(&origins) + offsets * side * (&self.unit * &is_coupled),
-            (vectors * scales + is_own * (1.0 - is_coupled)).transpose(),
+            vectors * scales + is_own * (1.0 - is_coupled),
         ])
     }
 
