@@ -60,24 +60,24 @@ ROWS = [
     Row("slogdet", "LU, partial pivoting"),
     Row(
         "cholesky",
-        "outer products",
+        "Cholesky, by rows",
         lambda a, lower: relative(lower @ lower.conj().mT - a, a),
         lambda a: (a @ a.conj().mT + np.eye(a.shape[-1]),),
     ),
     Row("qr", "Householder", lambda a, q, r: max(relative(q @ r - a, a), unitarity(q))),
     Row(
         "eigh",
-        "Jacobi",
+        "tridiagonal, divide and conquer",
         lambda a, values, vectors: max(eigen_residual(a, values, vectors), unitarity(vectors)),
         hermitian,
     ),
-    Row("eigvalsh", "Jacobi", None, hermitian),
+    Row("eigvalsh", "as `eigh`", None, hermitian),
     Row(
         "svd",
-        "QR, one-sided Jacobi",
+        "bidiagonal, divide and conquer",
         lambda a, u, s, vh: max(relative(u * s[:, None] @ vh - a, a), unitarity(u), unitarity(vh)),
     ),
-    Row("svdvals", "QR, one-sided Jacobi"),
+    Row("svdvals", "as `svd`"),
     Row("pinv", "`svd`", inverse_residual),
     Row("matrix_rank", "`svdvals`"),
     Row("eig", "balancing, Hessenberg, shifted QR", eigen_residual),
@@ -126,7 +126,7 @@ def node_count(graph: onnx.GraphProto) -> int:
 
 
 def measure(row: Row, stacks: list[Matrices], repeats: int) -> list[str]:
-    times = []
+    nodes, times = [], []
     for a in stacks:
         operands = row.operands(a)
         values = {f"x{i}": ox.asarray(x) for i, x in enumerate(operands)}
@@ -136,22 +136,17 @@ def measure(row: Row, stacks: list[Matrices], repeats: int) -> list[str]:
         }
         outputs = {f"y{i}": y for i, y in enumerate(results(ox, row, inputs.values()))}
         model = ox.build(inputs, outputs)
+        nodes.append(node_count(model.graph))
         ours = milliseconds(partial(ox.Session(model, threads=1).run, values), repeats)
         times.append(f"{ours} ({milliseconds(partial(results, np, row, operands), repeats)})")
-    return [
-        f"`{row.name}`",
-        row.method,
-        error(row, stacks[1]),
-        str(node_count(model.graph)),
-        *times,
-    ]
+    return [f"`{row.name}`", row.method, error(row, stacks[1]), str(nodes[1]), *times]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="functions to measure (default: all)")
     parser.add_argument("--complex", action="store_true", help="complex128 instead of float64")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     options = parser.parse_args()
 
     generator = np.random.default_rng(0)

@@ -80,6 +80,13 @@ def test_a_column_that_is_not_finite_spoils_only_its_own(n):
     assert_allclose(EAGER.solve(a, b)[:, 1], np.linalg.solve(a, b[:, 1]), atol=1e-12)
 
 
+@pytest.mark.parametrize("la", [NAMED, STATIC], ids=["named", "static"])
+def test_solve_broadcasts_in_every_block(la):
+    for left, right in [((2, 1, 18, 18), (3, 18, 2)), ((1, 1, 18, 18), (0, 18, 2))]:
+        a, b = random(left), random(right, seed=1)
+        assert_allclose(la.solve(a, b), np.linalg.solve(a, b), atol=1e-11, strict=True)
+
+
 def test_a_long_product_of_pivots_stays_in_range():
     scales = np.repeat([1.4e100, 1e-100 / 1.4], 20)
     assert_allclose(EAGER.det(np.diag(scales)[::-1]), 1)
@@ -165,6 +172,30 @@ def test_empty_stacks_and_vmap(name):
     mapped = ox.vmap(lambda x: first(getattr(ox.linalg, name)(x)))
     assert_allclose(mapped(ox.asarray(a)).to_numpy(), first(getattr(EAGER, name)(a)), atol=1e-12)
     assert mapped(ox.asarray(a[:0])).to_numpy().size == 0
+
+
+@pytest.mark.parametrize("name", ["cholesky", "eigvalsh"])
+def test_vmap_where_the_run_chooses_the_method(name):
+    x = ox.argument(shape=("N", "M", "M"), dtype=ox.float64)
+    session = ox.Session(ox.build({"x": x}, {"y": ox.vmap(getattr(ox.linalg, name))(x)}))
+    for n in (3, 20):
+        root = random((2, n, n))
+        a = root @ root.mT + np.eye(n)
+        assert_allclose(session.run({"x": a})["y"].to_numpy(), getattr(np.linalg, name)(a))
+
+
+def test_the_gradient_of_an_inverse_adds_no_loop():
+    def total(x):
+        return ox.sum(ox.linalg.inv(x))
+
+    x = ox.argument(shape=(20, 20), dtype=ox.float64)
+    plain, slope = (ox.build({"x": x}, {"y": f(x)}) for f in (total, ox.grad(total)))
+    loops = [[node.op_type for node in own.graph.node].count("Loop") for own in (plain, slope)]
+    assert loops[0] == loops[1] > 0
+    a = random((20, 20))
+    inverse = np.linalg.inv(a)
+    expected = -np.outer(inverse.sum(0), inverse.sum(1))
+    assert_allclose(ox.Session(slope).run({"x": a})["y"].to_numpy(), expected, atol=1e-10)
 
 
 def test_derivatives_of_values():
