@@ -58,6 +58,10 @@ impl Term {
         self.map(|x| x.cut(x.ndim().wrapping_add_signed(axis), None, Some(0)))
     }
 
+    pub(in crate::linalg) fn zeros(&self) -> Self {
+        self.map(|x| ox::zeros_like(x, None))
+    }
+
     pub(in crate::linalg) fn is_absent(&self) -> bool {
         self.parts().is_ok_and(|parts| parts.is_empty())
     }

@@ -31,7 +31,7 @@ pub(in crate::linalg) fn eliminate(a: &Term, b: &Term, n: &Axis) -> Result<Elimi
         let sides = [right - earlier.dot(&beside), b.rows_by(&panel.order) - earlier.dot(&y)];
         let [right, side] = block.solve_unit_triangle(&own, sides);
         Ok([
-            unused.put(&places, &(&places * 0).float()),
+            unused.put(&places, &places.float().zeros()),
             Term::join(&[lower, multipliers], -1),
             Term::join(&[upper, Term::join(&[left, panel.corner, right], -1)], -2),
             Term::join(&[y, side], -2),
@@ -61,7 +61,7 @@ struct Panel {
 
 impl Panel {
     fn new(columns: Term, block: &Block) -> Result<Self> {
-        let origin = &block.axis.down * 0;
+        let origin = block.axis.down.zeros();
         let one = columns.re().scalar(1.0).like(&columns);
         let (_, [multipliers, order, corner]) =
             collect(&block.axis.across, [columns], |k, [columns]| {

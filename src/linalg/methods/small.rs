@@ -62,13 +62,13 @@ fn substitute(rows: &[Term]) -> Term {
 pub(in crate::linalg) fn cholesky(a: &Term, order: usize) -> Result<[Term; 2]> {
     let whole = rows(std::slice::from_ref(a), order)?;
     let mut rows: Vec<_> = whole.iter().enumerate().map(|(i, row)| after(row, i)).collect();
-    let zero = item(&rows[0], 0).map(|x| ox::zeros_like(x, None));
+    let zero = item(&rows[0], 0).zeros();
     let (mut items, mut witness) = (Vec::new(), zero.re());
     for k in 0..order {
         let root = item(&rows[k], 0).re().sqrt();
         let row = &rows[k] / &root;
-        for i in k + 1..order {
-            rows[i] = &rows[i] - item(&row, i - k).conj() * after(&row, i - k);
+        for (later, distance) in rows[k + 1..].iter_mut().zip(1..) {
+            *later = &*later - item(&row, distance).conj() * after(&row, distance);
         }
         witness = witness + item(&row, 0).size();
         items.extend(vec![zero.clone(); k].into_iter().chain([root + &zero]));
