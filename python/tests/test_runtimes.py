@@ -30,6 +30,8 @@ def operators(model):
         "xp.sum(x > 0, axis=0)",
         "x[x > 2] / 49",
         "x + 1e-30",
+        "xp.sort(xp.astype(xp.tile(xp.reshape(x, (-1,)), (5,)), xp.float64))",
+        "xp.broadcast_to(x[2:, :1], (2, 3)) @ xp.ones((3, 2), dtype=x.dtype)",
         "x[2, :1] % xp.asarray([0.75, -1.5], dtype=x.dtype)",
         "xp.concat([x[:, :0], x[:, :0]])",
         "xp.zeros(0, dtype=xp.uint64)",

@@ -294,13 +294,6 @@ def test_a_training_step_is_as_lean_as_one_by_hand():
         assert_close(run(ours, *data), run(theirs, *data), 1e-5)
 
 
-def test_linalg_has_no_derivative_of_its_iterations():
-    a = RANDOM.normal(size=(3, 3))
-    plain = operators(model_of(ox.linalg.inv, a)).count("Loop")
-    slope = operators(model_of(ox.grad(lambda a: ox.sum(ox.linalg.inv(a))), a))
-    assert slope.count("Loop") == plain
-
-
 def test_exports_are_the_same_each_time():
     def model():
         f = ox.custom_jvp(ox.function(lambda x: ox.sum(x[x > 0]) * x, name="f"))

@@ -22,12 +22,20 @@ fn cast_from_bytes(x: Wire<'_>) -> Option<Wire<'_>> {
     Some(bytes.node("CastLike").with([x.like(0.0)]).typed(x.element()).shaped(x.try_dims()).emit())
 }
 
-/// It drops each part of a Concat that has no items, though its axis may have a length.
-pub(super) fn concat(y: Wire<'_>) -> Option<Wire<'_>> {
-    let rank =
-        y.try_dims().filter(|dims| y.operator() == "Concat" && dims.is_surely_empty())?.len();
+/// Without items, it drops the parts of a Concat and misreads the sizes of a Reshape.
+pub(super) fn substitute(y: Wire<'_>) -> Option<Wire<'_>> {
+    let is_empty = |x: Wire<'_>| x.try_dims().is_some_and(|dims| dims.is_surely_empty());
+    let sizes = match y.operator() {
+        "Concat" if is_empty(y) => joined_sizes(y),
+        "Reshape" if is_empty(y) && is_empty(y.inputs()[0]) => y.builder.vector(&y.dims()),
+        _ => None,
+    };
+    sizes.map(|sizes| y.like(0.0).expand(sizes))
+}
+
+fn joined_sizes(y: Wire<'_>) -> Option<Wire<'_>> {
     let (parts, axis) = (y.inputs(), y.int("axis") as usize);
     let length = parts.iter().map(|part| part.read_size(axis)).reduce(|a, b| a + b)?;
     let size = |own| if own == axis { length } else { parts[0].read_size(own) };
-    Some(y.like(0.0).expand(Wire::concat(&Vec::from_iter((0..rank).map(size)), 0)))
+    Some(Wire::concat(&Vec::from_iter((0..y.dims().len()).map(size)), 0))
 }

@@ -27,7 +27,7 @@ pub(super) fn legalize(program: Program) -> Result<Program> {
     let program = regions::flatten(program);
     unsupported::check(&program)?;
     let rules: [fn(Wire<'_>) -> Option<Wire<'_>>; 6] = [
-        empty::concat,
+        empty::substitute,
         movement::substitute,
         matmul::substitute,
         reductions::substitute,
@@ -36,6 +36,7 @@ pub(super) fn legalize(program: Program) -> Result<Program> {
     ];
     // Some formulas are for float64 alone, and all use kernels that may need a wider type.
     let program = program.sweep(widen).sweep(|y| formulas::substitute(y).map(Into::into));
+    let program = program.sweep(reductions::top_without_nan);
     let mend = |program: Program, rule: fn(Wire<'_>) -> Option<Wire<'_>>| {
         program.sweep(|y| rule(y).map(Into::into))
     };

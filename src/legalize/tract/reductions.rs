@@ -1,7 +1,7 @@
 //! Reductions, which go wrong on no items, on infinities or on integers.
 
 use crate::element::ElementType::U8;
-use crate::program::{Facts, Over, Wire};
+use crate::program::{Facts, Over, Wire, Wires};
 
 pub(super) fn substitute(y: Wire<'_>) -> Option<Wire<'_>> {
     let (operator, inputs) = (y.operator(), y.inputs());
@@ -27,6 +27,13 @@ pub(super) fn substitute(y: Wire<'_>) -> Option<Wire<'_>> {
         }
         _ => x.may_be(Facts::INFINITE).then(|| extreme(operator, x, over)),
     }
+}
+
+/// Its sort panics on NaN, which reaches the branch that is not taken once both are computed.
+pub(super) fn top_without_nan(y: Wire<'_>) -> Option<Wires<'_>> {
+    let [keys, count] = y.made_by("TopK")?;
+    (keys.element().is_float() && keys.may_be(Facts::NAN)).then_some(())?;
+    Some(y.again([keys.equal(keys).select(keys, keys.like(f64::INFINITY)), count]).emit_all())
 }
 
 /// A sum of no floats panics, and integers are added in 32 bits.

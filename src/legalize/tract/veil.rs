@@ -57,7 +57,7 @@ pub(super) fn guard(program: Program) -> Program {
         let may_be_square = operator == "Mul" && inputs.iter().all(|x| insight(x) == Insight::None);
         let guarded = inputs.iter().enumerate().map(|(position, &x)| {
             let is_at_risk = match insight(&x) {
-                Insight::None if operator == "MatMul" => is_joined(x),
+                Insight::None | Insight::Uniform if operator == "MatMul" => is_assembled(x),
                 Insight::None => {
                     may_be_square
                         && position == 1
@@ -73,12 +73,16 @@ pub(super) fn guard(program: Program) -> Program {
     })
 }
 
-/// It splits a product along a Concat, and may get the ranks of the parts wrong.
-fn is_joined(mut x: Wire<'_>) -> bool {
-    while matches!(x.operator(), "Squeeze" | "Unsqueeze" | "Transpose" | "Reshape") {
-        x = x.inputs()[0];
+/// It splits a product along a Concat, and may get the ranks of the parts wrong. It drops an Expand
+/// before a product, even along the axis of the sum.
+fn is_assembled(mut x: Wire<'_>) -> bool {
+    loop {
+        match (x.operator(), x.inputs().len()) {
+            ("Concat" | "Expand", _) => return true,
+            ("Squeeze" | "Unsqueeze" | "Reshape" | "Slice", _) | (_, 1) => x = x.inputs()[0],
+            _ => return false,
+        }
     }
-    x.operator() == "Concat"
 }
 
 fn has_negative_zero(program: &Program, id: ValueId) -> bool {
