@@ -90,6 +90,8 @@ def random_programs(engine: str, options: argparse.Namespace) -> Iterator[Trial]
         for way in soak.ways_of(number, every_way=False, engine=engine):
             yield from soak.failures(program, way)
 
+    # A worker cannot start the one that finds these out.
+    soak.opsets()
     for number in range(options.count):
         yield Trial(f"program {number}", functools.partial(check, number))
 
