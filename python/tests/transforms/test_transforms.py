@@ -294,6 +294,23 @@ def test_a_training_step_is_as_lean_as_one_by_hand():
         assert_close(run(ours, *data), run(theirs, *data), 1e-5)
 
 
+@pytest.mark.parametrize("shape", [(5, 7), ("N", 7), ("N", "M")])
+def test_the_gradient_of_many_parts_takes_one_scatter_an_axis(shape):
+    rows = [0, -1, 0, slice(1, 3), slice(9, None), np.array([[1, 1], [4, -5]])]
+    columns = [*range(7), slice(None, None, -2)]
+    indices = [(row, slice(None)) for row in rows] + [(slice(None), own) for own in columns]
+    data, wanted = RANDOM.normal(size=(5, 7)), np.zeros((5, 7))
+    for index in indices:
+        np.add.at(wanted, index, np.cos(data[index]))
+
+    slope = ox.grad(lambda x: sum(ox.sum(ox.sin(x[index])) for index in indices))
+    x = ox.argument(shape=shape, dtype=ox.float64)
+    model = ox.build({"x": x}, {"y": slope(x)})
+    assert operators(model).count("ScatterElements") == 2
+    np.testing.assert_allclose(ox.Session(model).run_numpy({"x": data})["y"], wanted, 1e-13)
+    np.testing.assert_allclose(slope(ox.asarray(data)).unwrap_numpy(), wanted, 1e-13)
+
+
 def test_exports_are_the_same_each_time():
     def model():
         f = ox.custom_jvp(ox.function(lambda x: ox.sum(x[x > 0]) * x, name="f"))

@@ -2,11 +2,14 @@
 
 mod control;
 mod linearity;
+mod selections;
 mod transposes;
 
 use std::cell::Cell;
+use std::{iter, mem};
 
 use self::linearity::{is_linear, is_linear_throughout};
+use self::selections::Selection;
 use super::flow::Flow;
 use super::forward::{apply, no_rule, total};
 use super::slopes;
@@ -84,15 +87,20 @@ impl Tape {
 
     /// The cotangents of the operands, from those of the first results.
     pub(super) fn pull(&self, cotangents: &[Option<Array>]) -> Result<Tangents<Array>> {
-        let mut sums = Sums(vec![None; self.slots]);
+        let mut sums = Sums(iter::repeat_with(Sum::default).take(self.slots).collect());
         sums.add(&self.results, cotangents.to_vec())?;
         for step in self.steps.iter().rev() {
-            let given = sums.take(&step.outputs);
-            if given.iter().any(Option::is_some) {
+            let given = sums.take(&step.outputs)?;
+            if let [Some(cotangent)] = &given[..]
+                && let Some(slot) = step.inputs[0].slot
+                && let Some(selection) = Selection::new(&step.op, arrays(&step.inputs), cotangent)
+            {
+                sums.0[slot].selections.push(selection);
+            } else if given.iter().any(Option::is_some) {
                 sums.add(&step.inputs, step.pull(&given)?)?;
             }
         }
-        Ok(sums.take(&self.operands))
+        sums.take(&self.operands)
     }
 }
 
@@ -105,21 +113,32 @@ fn actives(entries: &[Entry]) -> Vec<bool> {
 }
 
 /// The cotangent of each slot so far.
-struct Sums(Tangents<Array>);
+struct Sums<'t>(Vec<Sum<'t>>);
 
-impl Sums {
+#[derive(Default)]
+struct Sum<'t> {
+    total: Option<Array>,
+    /// They are transposed once all are known.
+    selections: Vec<Selection<'t>>,
+}
+
+impl Sums<'_> {
     fn add(&mut self, entries: &[Entry], terms: Tangents<Array>) -> Result<()> {
         for (entry, term) in entries.iter().zip(terms) {
             if let Some((slot, term)) = entry.slot.zip(term) {
                 let term = term.sized_like(&entry.array).map(Some);
-                self.0[slot] = total([Ok(self.0[slot].take()), term])?;
+                self.0[slot].total = total([Ok(self.0[slot].total.take()), term])?;
             }
         }
         Ok(())
     }
 
-    fn take(&mut self, entries: &[Entry]) -> Tangents<Array> {
-        entries.iter().map(|entry| self.0[entry.slot?].take()).collect()
+    fn take(&mut self, entries: &[Entry]) -> Result<Tangents<Array>> {
+        let whole = |entry: &Entry| {
+            let sum = entry.slot.map(|slot| mem::take(&mut self.0[slot])).unwrap_or_default();
+            total([Ok(sum.total), selections::pull(&entry.array, sum.selections)])
+        };
+        entries.iter().map(whole).collect()
     }
 }
 

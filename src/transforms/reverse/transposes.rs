@@ -77,7 +77,7 @@ fn factor(a: &Array, b: &Array, is_first: bool, ct: &Array) -> Result<Array> {
     summed_to(&if is_first { ct.matmul(&y)? } else { y.matmul(&ct)? }, &wide, x, x.ndim() - 2)
 }
 
-fn first_operand(op: &Op, inputs: &[Array], ct: &Array) -> Result<Array> {
+pub(super) fn first_operand(op: &Op, inputs: &[Array], ct: &Array) -> Result<Array> {
     let (x, guides) = (&inputs[0], Vec::from_iter(&inputs[1..]));
     match op {
         Op::Deferred | Op::Claim(_) | Op::PutAlong { add: true, .. } => Ok(ct.clone()),
@@ -207,7 +207,7 @@ fn unsliced(ct: &Array, x: &Array, slice: &AxisSlice) -> Result<Array> {
 }
 
 /// Adds the slices of `ct` up at `places`, on an axis as long as that of `x`.
-fn scattered(ct: &Array, x: &Array, axis: usize, places: &Array) -> Result<Array> {
+pub(super) fn scattered(ct: &Array, x: &Array, axis: usize, places: &Array) -> Result<Array> {
     let sizes = ct.sizes_with(axis..axis + places.ndim(), x.sizes(axis..axis + 1))?;
     scatter_add(&ox::zeros(sizes, ct.dtype())?, places, ct, axis as isize)
 }
