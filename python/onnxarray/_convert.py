@@ -217,6 +217,8 @@ def _read(data: object, dtype: DType | None) -> Array:
         if any(map(_needs_own_reading, types)):
             return stack([create(part, dtype) for part in data])
         if _make_text(types):
+            if any(issubclass(each, str) for each in types - {str}):
+                data = _with_plain_texts(data)
             # NumPy's default strings would all be as wide as the longest.
             return from_numpy(np.array(data, dtype=np.dtypes.StringDType()))
     if (scalar := _ask("weak_scalar", data)) is not None:
@@ -259,6 +261,15 @@ def _needs_own_reading(item: type) -> bool:
 def _make_text(types: set[type]) -> bool:
     has_text = any(issubclass(each, str) for each in types)
     return has_text and all(issubclass(each, _WRITABLE) for each in types)
+
+
+def _with_plain_texts(data: object) -> object:
+    """`StringDType` reads a subclass of `str` as it prints, and fails on swapped bytes."""
+    if isinstance(data, _SEQUENCES):
+        return [*map(_with_plain_texts, data)]
+    if isinstance(data, np.ndarray) and data.dtype.kind == "U":
+        return data.astype(object)
+    return str.__str__(data) if isinstance(data, str) else data
 
 
 def _may_hold_huge_ints(read: NDArray[Any]) -> bool:

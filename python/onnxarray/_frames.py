@@ -9,6 +9,7 @@ from ._creation import asarray
 from ._native.array import Array
 from ._native.dtype import DType
 from ._native.dtypes import with_nulls
+from ._nullable import nutf8
 
 
 class Table(Protocol):
@@ -70,8 +71,10 @@ class _Polars(Conversion):
     def read(self, data: Any, dtype: DType | None) -> Array | None:
         # Asked by NumPy, Polars makes its texts all as wide as the longest.
         polars = sys.modules.get("polars")
-        is_text = polars and isinstance(data, polars.Series) and data.dtype == polars.String
-        return asarray(data.to_numpy(), dtype=dtype) if is_text else None
+        if not (polars and isinstance(data, polars.Series) and data.dtype == polars.String):
+            return None
+        # Nulls alone would not tell that the column is text.
+        return asarray(data.to_numpy(), dtype=dtype or (nutf8 if data.has_nulls() else None))
 
 
 register(_Polars())

@@ -1,5 +1,6 @@
 """Texts take the memory that they need, and not their count times the longest."""
 
+import enum
 import tracemalloc
 from collections import deque
 
@@ -78,3 +79,19 @@ def test_ways_out(dtype):
 def test_ragged_texts_are_refused():
     with pytest.raises(ValueError, match="inhomogeneous"):
         ox.asarray([["a"], ["b", "c"]])
+
+
+def test_a_text_in_a_list_is_what_it_is_alone():
+    class Colour(str, enum.Enum):  # noqa: UP042 - `str` of this kind gives a member's name.
+        RED = "red"
+
+    assert ox.asarray(Colour.RED).tolist() == "red"
+    assert ox.asarray([[Colour.RED, "b", 1]]).tolist() == [["red", "b", "1"]]
+    assert ox.asarray([Colour.RED, None]).tolist() == ["red", None]
+    swapped = np.array(["é", "bc"], np.dtype("U2").newbyteorder())
+    assert ox.asarray([swapped, ["d", "e"]]).tolist() == [["é", "bc"], ["d", "e"]]
+
+
+def test_a_column_of_missing_texts_is_text():
+    x = ox.asarray(polars.Series([None, None], dtype=polars.String))
+    assert (x.dtype, x.tolist()) == (ox.nutf8, [None, None])
