@@ -5,6 +5,8 @@ use crate::prelude::*;
 
 /// Work on fewer items is over sooner than another thread could take the GIL and give it back.
 const MANY_ITEMS: usize = 512;
+/// The same for a result that broadcasting makes, where each item is little work.
+const MANY_COMBINATIONS: usize = 4096;
 
 /// An operand, as far as it tells how much work a call is.
 pub(crate) trait Workload {
@@ -37,10 +39,11 @@ pub(crate) fn run<T: Send>(
     operands: &[&dyn Workload],
     function: impl Send + FnOnce() -> ox::Result<T>,
 ) -> PyResult<T> {
-    // Broadcasting can make the result as large as the product.
-    let bound = (operands.iter())
-        .try_fold(1_usize, |product, operand| Some(product.saturating_mul(operand.items()?)));
-    let is_long = bound.is_some_and(|items| items >= MANY_ITEMS);
+    let bounds = operands.iter().try_fold((0, 1_usize), |(most, product), operand| {
+        operand.items().map(|items| (items.max(most), product.saturating_mul(items)))
+    });
+    let is_long =
+        bounds.is_some_and(|(most, product)| most >= MANY_ITEMS || product >= MANY_COMBINATIONS);
     if is_long { detached(function) } else { function().or_raise() }
 }
 

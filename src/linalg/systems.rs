@@ -68,7 +68,8 @@ pub fn inv(x: &Array) -> Result<Array> {
 
 /// The determinant of each matrix: 1 if that is empty, and NaN if it is not finite.
 ///
-/// It overflows or underflows only if the result does. Fails if the matrices are not square.
+/// The product of the pivots overflows or underflows only if the result does. Fails if the matrices
+/// are not square.
 ///
 /// ```
 /// # use onnxarray::{self as ox, *};

@@ -12,7 +12,10 @@ use crate::proto::ModelProto;
 use crate::runtime::SessionOptions;
 use crate::tensor::Tensor;
 
-const CAPACITY: usize = 1024;
+/// The most bytes of models, which may hold tables as long as their inputs.
+const CAPACITY: usize = 64 << 20;
+/// What a session counts for however small its model, so that at most 1,024 are kept.
+const LEAST_WEIGHT: usize = CAPACITY / 1024;
 
 /// Null, or a leaked cache. It is a pointer so that a forked child can start afresh.
 static SESSIONS: AtomicPtr<Cache<LoadedModel>> = AtomicPtr::new(ptr::null_mut());
@@ -33,16 +36,19 @@ pub(crate) fn run_cached(
     let sessions = sessions();
     let session = match sessions.get(key) {
         Some(session) => session,
-        None => sessions.insert(key, load(model()?)?),
+        None => {
+            let bytes = model()?.to_bytes()?;
+            sessions.insert(key, load(&bytes)?, bytes.len().max(LEAST_WEIGHT))
+        }
     };
     session.run_in_order(inputs)
 }
 
-fn load(model: ModelProto) -> Result<LoadedModel> {
+fn load(model: &[u8]) -> Result<LoadedModel> {
     #[cfg(test)]
     SESSIONS_MADE.set(SESSIONS_MADE.get() + 1);
     let options = SessionOptions::default().optimize(false);
-    LoadedModel::load_with(&model.to_bytes()?, &options, Memory::Freed, &|_, _| Ok(()))
+    LoadedModel::load_with(model, &options, Memory::Freed, &|_, _| Ok(()))
 }
 
 fn sessions() -> &'static Cache<LoadedModel> {
@@ -61,7 +67,7 @@ pub(super) fn abandon() {
     SESSIONS.store(ptr::null_mut(), Ordering::Release);
 }
 
-/// A map that drops its least recently used entry when it is full. Lookups share the lock.
+/// A map that drops its least recently used entries when it is too heavy. Lookups share the lock.
 struct Cache<T> {
     entries: RwLock<HashMap<u128, Entry<T>>>,
     clock: AtomicU64,
@@ -70,6 +76,7 @@ struct Cache<T> {
 
 struct Entry<T> {
     value: Arc<T>,
+    weight: usize,
     last_use: AtomicU64,
 }
 
@@ -89,15 +96,15 @@ impl<T> Cache<T> {
         Some(entry.value.clone())
     }
 
-    fn insert(&self, key: u128, value: T) -> Arc<T> {
+    fn insert(&self, key: u128, value: T, weight: usize) -> Arc<T> {
         let value = Arc::new(value);
-        let entry = Entry { value: value.clone(), last_use: self.tick().into() };
+        let entry = Entry { value: value.clone(), weight, last_use: self.tick().into() };
         let mut entries = self.entries.write().unwrap_or_else(PoisonError::into_inner);
-        let mut displaced = entries.insert(key, entry);
-        if entries.len() > self.capacity {
-            // The scan costs far less than making the session that is being inserted.
+        let mut displaced = Vec::from_iter(entries.insert(key, entry));
+        // The scans cost far less than making the session that is being inserted.
+        while entries.values().map(|own| own.weight).sum::<usize>() > self.capacity.max(weight) {
             let oldest = entries.iter().min_by_key(|(_, e)| e.last_use.load(Ordering::Relaxed));
-            displaced = oldest.map(|(&key, _)| key).and_then(|key| entries.remove(&key));
+            displaced.extend(oldest.map(|(&key, _)| key).and_then(|key| entries.remove(&key)));
         }
         // Releasing a session takes time, so the lock goes first.
         drop((entries, displaced));
@@ -112,13 +119,16 @@ mod tests {
     #[test]
     fn the_least_recently_used_entry_goes() {
         let cache = Cache::new(2);
-        cache.insert(1, "one");
-        let two = Arc::downgrade(&cache.insert(2, "two"));
+        cache.insert(1, "one", 1);
+        let two = Arc::downgrade(&cache.insert(2, "two", 1));
         cache.get(1);
-        cache.insert(3, "three");
-        cache.insert(3, "three again");
+        cache.insert(3, "three", 1);
+        cache.insert(3, "three again", 1);
         let kept = [1, 2, 3].map(|key| cache.get(key).map(|value| *value));
         assert_eq!(kept, [Some("one"), None, Some("three again")]);
         assert!(two.upgrade().is_none());
+
+        cache.insert(4, "heavy", 5);
+        assert_eq!([1, 3, 4].map(|key| cache.get(key).is_some()), [false, false, true]);
     }
 }
