@@ -18,6 +18,7 @@ mod stop;
 mod telemetry;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod values;
 
 use std::path::Path;

@@ -5,7 +5,6 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ort::sys::{OrtAllocator, OrtSession, OrtSessionOptions, OrtStatusPtr, OrtValue};
 use smallvec::{SmallVec, smallvec};
@@ -14,6 +13,7 @@ use super::api::{Api, Owned, call, check, get, text};
 use super::library::Runtime;
 use super::settings::{self, Memory};
 use super::stop::stoppable;
+use super::turns::Turns;
 use super::values::{self, Input};
 use super::{process, providers, runtime};
 use crate::error::{Result, ensure};
@@ -29,15 +29,15 @@ pub(crate) struct LoadedModel {
     pub(super) session: ManuallyDrop<Owned<OrtSession>>,
     inputs: Vec<CString>,
     pub(super) outputs: Vec<CString>,
-    /// Held for each run, if a provider forbids two at once or if a profile may be ended.
-    turn: Option<Mutex<()>>,
+    /// Each run takes one, if a provider forbids two at once or if a profile may be ended.
+    turns: Option<Turns>,
     generation: u32,
     has_run: AtomicBool,
 }
 
 // SAFETY: a session belongs to no thread.
 unsafe impl Send for LoadedModel {}
-// SAFETY: `Run` is thread-safe, and `turn` keeps apart the calls that are not.
+// SAFETY: `Run` is thread-safe, and `turns` keeps apart the calls that are not.
 unsafe impl Sync for LoadedModel {}
 
 impl LoadedModel {
@@ -99,7 +99,7 @@ impl LoadedModel {
             session,
             inputs,
             outputs,
-            turn: takes_turns.then(Mutex::default),
+            turns: takes_turns.then(Turns::default),
             generation: process::generation(),
             has_run: false.into(),
         })
@@ -184,7 +184,7 @@ impl LoadedModel {
         let api = self.runtime.api;
         let output_names: List<_> = outputs.iter().map(|&at| self.outputs[at].as_ptr()).collect();
         stoppable(self.runtime, limits, |options| {
-            let _turn = self.turn.as_ref().map(take);
+            let _turn = self.turns.as_ref().map(|turns| turns.take(limits)).transpose()?;
             let mut outputs: List<_> = smallvec![ptr::null_mut(); output_names.len()];
             // SAFETY: the caller's promise. On success each output is a new value that we own.
             unsafe {
@@ -207,7 +207,8 @@ impl LoadedModel {
     pub(crate) fn end_profiling(&self) -> Result<PathBuf> {
         let (api, allocator) = (self.runtime.api, self.runtime.allocator);
         let path = process::guarded(|| {
-            let Some(_turn) = self.turn.as_ref().map(take) else { return Ok(String::new()) };
+            let Some(turns) = &self.turns else { return Ok(String::new()) };
+            let _turn = turns.take(&Limits::default())?;
             // SAFETY: no run is under way, and the path is a C string from the given allocator.
             unsafe {
                 let pointer = get!(api.SessionEndProfiling(self.session.pointer(), allocator))?;
@@ -218,10 +219,6 @@ impl LoadedModel {
         ensure!(!path.is_empty(), Value, "the session is not profiling; load it with `profile`");
         Ok(path.into())
     }
-}
-
-fn take(turn: &Mutex<()>) -> MutexGuard<'_, ()> {
-    turn.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Drop for LoadedModel {

@@ -18,7 +18,7 @@ use super::{interrupt, process};
 use crate::error::{Result, ensure, error};
 use crate::runtime::{Cancellation, Limits};
 
-const TICK: Duration = Duration::from_millis(5);
+pub(super) const TICK: Duration = Duration::from_millis(5);
 
 /// Calls `run` with options that stop it when its limits or an interrupt say so.
 pub(super) fn stoppable<T>(
@@ -32,8 +32,7 @@ pub(super) fn stoppable<T>(
         return run(runtime.run_options);
     }
     loop {
-        interrupt::answer()?;
-        check(limits)?;
+        go_on(limits)?;
         let watch = match Watchdog::get().watch(runtime.api, limits, hears_interrupts) {
             // Nobody asked for a thread, so a process that can have no more goes on without.
             Err(_) if !is_limited => return run(runtime.run_options),
@@ -46,6 +45,12 @@ pub(super) fn stoppable<T>(
         }
         // The next round tells why. If it was an interrupt that means nothing, the run starts anew.
     }
+}
+
+/// Fails if this thread is to give up its run.
+pub(super) fn go_on(limits: &Limits) -> Result<()> {
+    interrupt::answer()?;
+    check(limits)
 }
 
 fn check(limits: &Limits) -> Result<()> {
