@@ -11,6 +11,8 @@ use crate::error::{Result, ensure, error};
 use crate::runtime::options::Provider;
 
 const CPU: &str = "CPUExecutionProvider";
+const REPLAY_OPTIONS: [&str; 4] =
+    ["enable_cuda_graph", "trt_cuda_graph_enable", "enable_hip_graph", "enableGraphCapture"];
 
 /// Adds providers to a session's settings, most preferred first.
 pub(super) fn append_all(
@@ -51,6 +53,7 @@ fn append(
     settings: &Owned<OrtSessionOptions>,
     provider: &Provider,
 ) -> Result<()> {
+    provider.refuse_replay()?;
     let (api, settings, name) = (runtime.api, settings.pointer(), provider.name.as_str());
     let strings = (provider.options.iter())
         .map(|(key, value)| Ok((c_string(key)?, c_string(value)?)))
@@ -85,7 +88,6 @@ fn append(
     unsafe {
         match name.strip_suffix("ExecutionProvider").unwrap_or(name) {
             "CUDA" => {
-                provider.refuse_replay("enable_cuda_graph")?;
                 through_object!(
                     CreateCUDAProviderOptions,
                     UpdateCUDAProviderOptions,
@@ -94,7 +96,6 @@ fn append(
                 )
             }
             "Tensorrt" => {
-                provider.refuse_replay("trt_cuda_graph_enable")?;
                 through_object!(
                     CreateTensorRTProviderOptions,
                     UpdateTensorRTProviderOptions,
@@ -103,7 +104,6 @@ fn append(
                 )
             }
             "ROCM" => {
-                provider.refuse_replay("enable_hip_graph")?;
                 through_object!(
                     CreateROCMProviderOptions,
                     UpdateROCMProviderOptions,
@@ -150,12 +150,14 @@ fn append(
 
 impl Provider {
     /// A graph that the device replays reads the addresses of its first run, and not the new inputs.
-    fn refuse_replay(&self, key: &str) -> Result<()> {
-        ensure!(
-            !self.is_on(key)?,
-            Value,
-            "{key} needs inputs that stay at one address on the device"
-        );
+    fn refuse_replay(&self) -> Result<()> {
+        for key in REPLAY_OPTIONS {
+            ensure!(
+                !self.is_on(key)?,
+                Value,
+                "{key} needs inputs that stay at one address on the device"
+            );
+        }
         Ok(())
     }
 

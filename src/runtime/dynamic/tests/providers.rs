@@ -83,6 +83,8 @@ fn options_that_cannot_work_are_refused() {
     for (name, option, cause) in [
         ("CPU", ("device_id", "0"), "takes no options"),
         ("CUDA", ("enable_cuda_graph", "True"), "stay at one address"),
+        ("NvTensorRTRTX", ("enable_cuda_graph", "1"), "stay at one address"),
+        ("WebGpu", ("enableGraphCapture", "1"), "stay at one address"),
         ("Nnapi", ("fp16", "1"), r#"no option "fp16"; its options are ["use_fp16", "#),
         ("Nnapi", ("use_fp16", "yes"), r#"0 or 1, not "yes""#),
         ("Azure", ("key", "a\0b"), "NUL"),
