@@ -189,7 +189,7 @@ def test_another_thread_cancels_a_run(counter):
 
 # It has a process of its own, so that a stray signal or an endless run cannot end the tests.
 INTERRUPTED = """
-import os, signal, sys, threading, warnings
+import faulthandler, os, signal, sys, threading, warnings
 import onnxarray as ox
 
 def count_to(limit):
@@ -235,6 +235,13 @@ def patient(*_):
 signal.signal(signal.SIGINT, patient)
 stops(endless, SystemExit)
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# A library puts in a handler of its own for a while, and then restores the one that it found.
+stops(endless)
+faulthandler.register(signal.SIGINT, open(os.devnull, "w"), chain=True)
+stops(endless)
+faulthandler.unregister(signal.SIGINT)
+stops(endless)
 
 # The runs of other threads go on.
 cancellation, ends = ox.Cancellation(), []

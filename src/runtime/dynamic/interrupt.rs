@@ -51,39 +51,54 @@ mod handler {
 
     type WithInfo = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
-    /// The handlers that ours took the place of, the first time and the latest.
-    static FIRST: Displaced = Displaced::new();
-    static LATEST: Displaced = Displaced::new();
+    const SLOTS: usize = 8;
 
-    /// Puts our handler in front of the present one, unless the signal is ignored or kills.
+    /// We have a handler for each one that we displace, and it passes the signal on to that one for
+    /// good. So a library that saves ours, puts in its own, and later restores ours gets what it saved.
+    static OURS: [WithInfo; SLOTS] = [
+        on_interrupt::<0>,
+        on_interrupt::<1>,
+        on_interrupt::<2>,
+        on_interrupt::<3>,
+        on_interrupt::<4>,
+        on_interrupt::<5>,
+        on_interrupt::<6>,
+        on_interrupt::<7>,
+    ];
+    static DISPLACED: [Displaced; SLOTS] = [const { Displaced::new() }; SLOTS];
+
+    /// Puts a handler of ours in front of the present one, unless the signal is ignored or kills.
     pub(super) fn install() {
-        let ours = on_interrupt as WithInfo as usize;
         // SAFETY: the action is plain data, and our handler does only what a handler may.
         unsafe {
             let mut action: sigaction = mem::zeroed();
             libc::sigaction(SIGINT, ptr::null(), &mut action);
-            if [ours, SIG_DFL, SIG_IGN].contains(&action.sa_sigaction) {
+            let (present, ours) = (action.sa_sigaction, OURS.map(|own| own as usize));
+            if ours.contains(&present) || [SIG_DFL, SIG_IGN].contains(&present) {
                 return;
             }
-            if FIRST.address.load(SeqCst) == 0 {
-                FIRST.set(&action);
-            }
-            LATEST.set(&action);
-            (action.sa_sigaction, action.sa_flags) = (ours, action.sa_flags | SA_SIGINFO);
+            let suits = |own: &Displaced| [0, present].contains(&own.address.load(SeqCst));
+            let Some(slot) = DISPLACED.iter().position(suits) else { return };
+            DISPLACED[slot].set(&action);
+            (action.sa_sigaction, action.sa_flags) = (ours[slot], action.sa_flags | SA_SIGINFO);
             libc::sigaction(SIGINT, &action, ptr::null_mut());
         }
         // One may have come while we were not listening.
         super::PENDING.store(true, SeqCst);
     }
 
-    extern "C" fn on_interrupt(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
-        static IS_PASSING_ON: AtomicBool = AtomicBool::new(false);
-        if IS_PASSING_ON.swap(true, SeqCst) {
-            // Another library put its handler in front of ours, and passes the signal back.
-            FIRST.call(signal, info, context);
+    extern "C" fn on_interrupt<const SLOT: usize>(
+        signal: c_int,
+        info: *mut siginfo_t,
+        context: *mut c_void,
+    ) {
+        let displaced = &DISPLACED[SLOT];
+        if displaced.is_running.swap(true, SeqCst) {
+            // It has put itself in front of ours again, and passes the signal back.
+            DISPLACED[0].call(signal, info, context);
         } else {
-            LATEST.call(signal, info, context);
-            IS_PASSING_ON.store(false, SeqCst);
+            displaced.call(signal, info, context);
+            displaced.is_running.store(false, SeqCst);
         }
         super::PENDING.store(true, SeqCst);
     }
@@ -91,11 +106,16 @@ mod handler {
     struct Displaced {
         address: AtomicUsize,
         takes_info: AtomicBool,
+        is_running: AtomicBool,
     }
 
     impl Displaced {
         const fn new() -> Self {
-            Self { address: AtomicUsize::new(0), takes_info: AtomicBool::new(false) }
+            Self {
+                address: AtomicUsize::new(0),
+                takes_info: AtomicBool::new(false),
+                is_running: AtomicBool::new(false),
+            }
         }
 
         fn set(&self, action: &sigaction) {
