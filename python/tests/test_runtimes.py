@@ -11,8 +11,8 @@ from onnx.reference import ReferenceEvaluator
 HARD = np.array([[3, np.nan, -0.0], [-np.inf, 49, 1e-30], [2, 2, 7]], np.float32)
 
 
-def on_tract(function, data, folder):
-    onnx.save(export(function, data, runtime="tract"), path := folder / "model.onnx")
+def on_tract(function, data, folder, **options):
+    onnx.save(export(function, data, runtime="tract", **options), path := folder / "model.onnx")
     return tract.onnx().load(path).into_model().into_runnable().run([data.copy()])[0].to_numpy()
 
 
@@ -41,6 +41,68 @@ def operators(model):
 def test_tract_gives_numpys_answer(code, tmp_path):
     result = on_tract(lambda x: eval(code, {"xp": ox, "x": x}), HARD, tmp_path)
     np.testing.assert_array_equal(result, eval(code, {"xp": np, "x": HARD}), strict=True)
+
+
+def running_totals(x):
+    def step(total, row):
+        after = total + row
+        return 2 * after, (after, after, after + 1)
+
+    last, stacks = ox.scan(step, ox.ones(3, dtype=x.dtype), x)
+    return ox.concat([last[None], *stacks])
+
+
+@pytest.mark.parametrize("rows", [0, 4])
+def test_tract_scans_no_rows_and_stacks_items_that_are_used_again(rows, tmp_path):
+    data = np.arange(rows * 3, dtype=np.float64).reshape(rows, 3)
+    total, stack = np.ones(3), np.zeros_like(data)
+    for position, row in enumerate(data):
+        stack[position] = total + row
+        total = 2 * stack[position]
+    expected = np.concatenate([total[None], stack, stack, stack + 1])
+    np.testing.assert_array_equal(on_tract(running_totals, data, tmp_path), expected, strict=True)
+
+
+def test_tract_runs_fast_layers_whose_kernels_it_gets_wrong(tmp_path):
+    def layers(x):
+        return ox.nn.resize(ox.nn.softplus(x), 4)
+
+    data = np.array([[[0, 200]]], np.float32)
+    expected = np.logaddexp(data, 0).repeat(2, axis=2)
+    np.testing.assert_allclose(on_tract(layers, data, tmp_path, math="fast"), expected, rtol=1e-6)
+
+
+def test_tract_solves_for_a_symbolic_number_of_columns(tmp_path):
+    def solved(x):
+        return ox.linalg.solve(x[[0, 1, 2]], x.T)
+
+    data = np.random.default_rng(0).normal(size=(5, 3))
+    expected = np.linalg.solve(data[:3], data.T)
+    np.testing.assert_allclose(on_tract(solved, data, tmp_path), expected, rtol=1e-10)
+
+
+def test_tract_loads_a_chain_of_rotations(tmp_path):
+    def mixed(x):
+        y = x
+        for _ in range(20):
+            x = x + y
+            y = (y * 2**6 | y // 2**26) ^ x
+        return y
+
+    data = np.array([1, 2**31 + 5], np.uint32)
+    np.testing.assert_array_equal(on_tract(mixed, data, tmp_path), mixed(data), strict=True)
+
+
+def test_tract_refuses_nested_scans_and_filters_of_symbolic_size():
+    def total(x):
+        return ox.scan(lambda sum_, item: (sum_ + item, None), ox.zeros((), dtype=x.dtype), x)[0]
+
+    with pytest.raises(ValueError, match="cannot run scan: it has no scan within a scan"):
+        export(
+            lambda x: ox.scan(lambda _, row: (None, total(row)), None, x)[1], HARD, runtime="tract"
+        )
+    with pytest.raises(ValueError, match="cannot run conv: .* filters of symbolic size"):
+        export(lambda x: ox.nn.conv(x[:, None], x[:, None]), HARD, runtime="tract")
 
 
 def test_what_tract_cannot_run_is_named_at_the_build():

@@ -58,9 +58,13 @@ impl Target {
 
     /// Whether lowering may take an operator for which it has a formula too.
     pub(crate) fn defines(self, operator: &str, element: ElementType) -> bool {
-        let is_unread = self.runtime == Runtime::Tract
-            && matches!(operator, "BitCast" | "CumProd" | "SoftmaxCrossEntropyLoss");
-        first_opset(operator, element) <= self.opset && !is_unread
+        // It reads the last two, but its Resize takes no symbolic batch and its Softplus overflows.
+        let is_lacking = self.runtime == Runtime::Tract
+            && matches!(
+                operator,
+                "BitCast" | "CumProd" | "SoftmaxCrossEntropyLoss" | "Resize" | "Softplus"
+            );
+        first_opset(operator, element) <= self.opset && !is_lacking
     }
 
     /// Whether a Scan of no steps gives its initial state and empty stacks, which ONNX leaves open.

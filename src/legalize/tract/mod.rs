@@ -12,6 +12,7 @@ mod matmul;
 mod movement;
 mod reductions;
 mod regions;
+mod scans;
 mod sizes;
 mod unsupported;
 mod veil;
@@ -41,7 +42,8 @@ pub(super) fn legalize(program: Program) -> Result<Program> {
         program.sweep(|y| rule(y).map(Into::into))
     };
     let program = empty::keep_types(rules.into_iter().fold(program.sweep(widen), mend));
-    sizes::settle(veil::guard(program))
+    let program = veil::guard(program).sweep(scans::share_stacks).sweep(scans::keep_initial_states);
+    sizes::settle(program).map(scans::stack_copies)
 }
 
 fn widen(y: Wire<'_>) -> Option<Wires<'_>> {

@@ -154,6 +154,16 @@ impl Sizes {
         let x = *inputs.first()?;
         let rank = || y.inputs().iter().chain([&y]).find_map(|x| Some(x.try_dims()?.len()));
         let output = match y.operator() {
+            // Its optimizer may break the graph as it merges nodes, so equal sizes are one node here.
+            "Shape" if self.are_settled(x) && !self.is_astray(x) => {
+                let start = y.attribute("start").map_or(0, |_| y.int("start") as usize);
+                let axes =
+                    start..y.attribute("end").map_or(x.dims().len(), |_| y.int("end") as usize);
+                let formulas: Option<Vec<_>> = axes.map(|axis| self.formula(x, axis)).collect();
+                veiled(as_int64(
+                    formulas.map_or_else(|| y.again(inputs).emit(), |own| vector(y.builder, own)),
+                ))
+            }
             "Shape" | "Size" => self.measured(x, y.again(inputs).emit()),
             "Cast" if y.element() == I64 => as_int64(x),
             "Range" if x.scalar() == Some(0.0) && inputs[2].scalar() == Some(1.0) => {

@@ -1,10 +1,10 @@
 //! What tract cannot run, and no other operators stand in for.
 
-use super::kernels;
+use super::{kernels, scans};
 use crate::element::ElementType::{BF16, Utf8};
 use crate::error::{Error, Result, ensure, error};
 use crate::graph::StandardOperator;
-use crate::program::{Node, Producer, Program};
+use crate::program::{Node, Producer, Program, ValueId};
 
 pub(super) fn check(program: &Program) -> Result<()> {
     let live = program.live_values();
@@ -34,6 +34,8 @@ fn lack(program: &Program, node: &Node) -> Option<String> {
     let values = || node.inputs.iter().copied().chain(node.outputs());
     let has = |element| values().any(|id| program[id].element == element);
     let has_nibbles = || values().any(|id| program.constant(id).is_some_and(|x| x.has_nibbles()));
+    let is_sized =
+        |id: ValueId| program[id].dims.as_ref().is_some_and(|dims| dims.count().is_some());
     if has(BF16) {
         return Some("bfloat16".into());
     }
@@ -48,6 +50,10 @@ fn lack(program: &Program, node: &Node) -> Option<String> {
     match node.operator {
         "Cast" if has(Utf8) => Some("conversion of text that agrees with NumPy's".into()),
         "Pad" if has(Utf8) => Some("Pad for text".into()),
+        "Conv" | "ConvTranspose" if !is_sized(node.inputs[1]) => {
+            Some("convolution with filters of symbolic size".into())
+        }
+        _ if scans::is_nested(program, node) => Some("scan within a scan".into()),
         _ if has_nibbles() => Some("weights of 4 bits".into()),
         operator => (!kernels::reads(operator)).then(|| format!("operator {operator}")),
     }

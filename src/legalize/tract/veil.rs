@@ -111,6 +111,8 @@ fn is_misused(operator: &str, position: usize, x: Wire<'_>) -> bool {
             "Add" | "Sub" => is_float && !is_far_from_zero,
             "Mul" | "Div" | "Pow" if is_float => true,
             "Mul" | "And" | "BitwiseAnd" => !is_far_from_zero,
+            // Each rotation of bits in a chain would double the time that loading takes.
+            "Div" => position == 1,
             "Or" => true,
             "Where" => position == 0,
             _ => false,
