@@ -81,16 +81,22 @@ def test_tract_solves_for_a_symbolic_number_of_columns(tmp_path):
     np.testing.assert_allclose(on_tract(solved, data, tmp_path), expected, rtol=1e-10)
 
 
-def test_tract_loads_a_chain_of_rotations(tmp_path):
-    def mixed(x):
-        y = x
-        for _ in range(20):
-            x = x + y
-            y = (y * 2**6 | y // 2**26) ^ x
-        return y
+def test_tract_draws_the_random_bits_of_an_eager_call(tmp_path):
+    def bits(seeds):
+        return ox.random.bits(ox.random.key(seeds[0]), (3,))
 
-    data = np.array([1, 2**31 + 5], np.uint32)
-    np.testing.assert_array_equal(on_tract(mixed, data, tmp_path), mixed(data), strict=True)
+    seeds = np.array([7])
+    expected = bits(ox.asarray(seeds)).unwrap_numpy()
+    np.testing.assert_array_equal(on_tract(bits, seeds, tmp_path), expected, strict=True)
+
+
+def test_tract_attends_under_a_boolean_mask(tmp_path):
+    def attended(x):
+        return ox.nn.attention(x, x, x, mask=x > 0)
+
+    data = np.array([[[[1, -1], [-2, 3]]]], np.float32)
+    result = on_tract(attended, data, tmp_path, math="fast", opset=23)
+    np.testing.assert_allclose(result, data, rtol=1e-6)
 
 
 def test_tract_refuses_nested_scans_and_filters_of_symbolic_size():

@@ -58,11 +58,17 @@ impl Target {
 
     /// Whether lowering may take an operator for which it has a formula too.
     pub(crate) fn defines(self, operator: &str, element: ElementType) -> bool {
-        // It reads the last two, but its Resize takes no symbolic batch and its Softplus overflows.
+        // It reads the last three, but Resize takes no symbolic batch, Softplus overflows, and
+        // Attention takes no boolean mask.
         let is_lacking = self.runtime == Runtime::Tract
             && matches!(
                 operator,
-                "BitCast" | "CumProd" | "SoftmaxCrossEntropyLoss" | "Resize" | "Softplus"
+                "BitCast"
+                    | "CumProd"
+                    | "SoftmaxCrossEntropyLoss"
+                    | "Resize"
+                    | "Softplus"
+                    | "Attention"
             );
         first_opset(operator, element) <= self.opset && !is_lacking
     }

@@ -109,10 +109,10 @@ fn is_misused(operator: &str, position: usize, x: Wire<'_>) -> bool {
     !is_weights
         && match operator {
             "Add" | "Sub" => is_float && !is_far_from_zero,
-            "Mul" | "Div" | "Pow" if is_float => true,
-            "Mul" | "And" | "BitwiseAnd" => !is_far_from_zero,
-            // Each rotation of bits in a chain would double the time that loading takes.
-            "Div" => position == 1,
+            "Pow" => is_float,
+            // Of a constant integer it makes a formula, which doubles at each fork before it.
+            "Mul" | "Div" => true,
+            "And" | "BitwiseAnd" => !is_far_from_zero,
             "Or" => true,
             "Where" => position == 0,
             _ => false,
