@@ -28,6 +28,10 @@ def item(x: Array) -> Any:
     return data.item()
 
 
+class NotIterableError(TypeError, ValueError):
+    """Code that asks whether something is iterable expects the first, and `len` raises the second."""
+
+
 def array(x: Array, dtype: np.dtype[Any] | None, copy: bool | None) -> NDArray[Any]:
     if copy is False:
         raise ValueError("NumPy gets a copy of an array's items, so copy=False cannot be met")

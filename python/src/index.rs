@@ -149,9 +149,10 @@ impl Handle {
 
     fn __iter__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyIterator>> {
         let builtins = slf.py().import("builtins")?;
-        // Code that asks whether something is iterable expects a `TypeError` if it is not.
-        let length = (slf.get().__len__(slf.py()))
-            .map_err(|error| PyTypeError::new_err(error.value(slf.py()).to_string()))?;
+        let length = slf.get().__len__(slf.py()).or_else(|error| {
+            let class = python(slf.py(), "_protocols", "NotIterableError")?;
+            Err(PyErr::from_value(class.call1((error.value(slf.py()).to_string(),))?))
+        })?;
         let positions = builtins.call_method1("range", (length,))?;
         builtins.call_method1("map", (slf.getattr("__getitem__")?, positions))?.try_iter()
     }

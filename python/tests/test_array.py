@@ -142,8 +142,9 @@ def test_length_and_iteration():
     assert [[int(item) for item in row] for row in ox.asarray(A)] == A.tolist()
     with pytest.raises(TypeError):
         iter(ox.asarray(1))
-    with pytest.raises(TypeError, match="dynamic_shape"):
-        list(ox.argument(shape=("N",), dtype=ox.int8))
+    for kind in (TypeError, ValueError):
+        with pytest.raises(kind, match="dynamic_shape"):
+            list(ox.argument(shape=("N",), dtype=ox.int8))
 
 
 def test_python_scalars():
