@@ -78,10 +78,10 @@ fn run(
     folder: Option<PathBuf>,
 ) -> PyResult<(Vec<Encoded>, Option<Report>)> {
     let runner = match model.extract::<PathBuf>() {
-        Ok(path) => detached(|| Runner::open(path, &options.into()))?,
+        Ok(path) => detached(|| Runner::open(path, &options.0))?,
         Err(_) => {
             let Checked(loaded) = model.extract()?;
-            detached(|| Runner::new(&loaded, &options.into()))?
+            detached(|| Runner::new(&loaded, &options.0))?
         }
     };
     let run = detached(|| runner.time(&inputs.into(), repeats, drop))?;
@@ -98,9 +98,7 @@ fn create_test_dir(
     expected: Vec<GivenValue>,
     options: Options,
 ) -> PyResult<()> {
-    detached(|| {
-        test_dir::create(&model.0, folder, &inputs.into(), &given(expected), &options.into())
-    })
+    detached(|| test_dir::create(&model.0, folder, &inputs.into(), &given(expected), &options.0))
 }
 
 #[pyfunction]
@@ -110,7 +108,7 @@ fn run_test_dir(
     atol: Option<f64>,
     rtol: Option<f64>,
 ) -> PyResult<Vec<Report>> {
-    let (tolerance, options) = (Tolerance::partial(atol, rtol).or_raise()?, options.into());
+    let (tolerance, options) = (Tolerance::partial(atol, rtol).or_raise()?, options.0);
     let models = detached(|| test_dir::find(path))?;
     models
         .iter()
@@ -127,7 +125,7 @@ fn compare(
     atol: f64,
     rtol: f64,
 ) -> PyResult<Report> {
-    let [ours, theirs] = options.map(Into::into);
+    let [ours, theirs] = options.map(|own| own.0);
     let sides = [(&first.0, &ours), (&second.as_ref().unwrap_or(&first).0, &theirs)];
     report(detached(|| model::compare(sides, &inputs.into(), Tolerance::new(atol, rtol)?))?)
 }
@@ -143,7 +141,7 @@ fn compare_saved(
 ) -> PyResult<Report> {
     let tolerance = Tolerance::new(atol, rtol).or_raise()?;
     report(detached(|| {
-        model::compare_saved(&model.0, &options.into(), folder, &inputs.into(), tolerance)
+        model::compare_saved(&model.0, &options.0, folder, &inputs.into(), tolerance)
     })?)
 }
 

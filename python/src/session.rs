@@ -17,7 +17,7 @@ use crate::parameters::choice;
 use crate::prelude::*;
 
 /// The attributes of `onnxarray.model.Options`.
-pub(crate) struct Options(ox::SessionOptions);
+pub(crate) struct Options(pub(crate) ox::SessionOptions);
 
 /// A derived one would hide each error behind a `TypeError` of its own.
 impl FromPyObject<'_, '_> for Options {
@@ -65,12 +65,6 @@ impl FromPyObject<'_, '_> for Provider {
         let options: Vec<(String, Bound<'_, PyAny>)> = options.items()?.extract()?;
         let as_text = |(key, value): (_, Bound<'_, PyAny>)| Ok((key, value.str()?.extract()?));
         Ok(Self(name, options.into_iter().map(as_text).collect::<PyResult<_>>()?))
-    }
-}
-
-impl From<Options> for ox::SessionOptions {
-    fn from(given: Options) -> Self {
-        given.0
     }
 }
 
@@ -134,7 +128,7 @@ impl Session {
         profile: Option<PathBuf>,
         dtypes: Vec<DType>,
     ) -> PyResult<Self> {
-        let options = profile.into_iter().fold(options.into(), ox::SessionOptions::profile);
+        let options = profile.into_iter().fold(options.0, ox::SessionOptions::profile);
         let session = detached(|| ox::Session::with_options(&model.0, &options))?;
         Ok(Self {
             session: session.with_dtypes(dtypes.into_iter().map(|dtype| dtype.0)),

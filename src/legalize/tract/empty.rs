@@ -1,14 +1,13 @@
 //! Tensors without items, whose type or shape tract loses.
 
+use super::veil::on_other_operands;
 use crate::element::ElementType::{U8, U32, U64};
-use crate::program::{Builder, Program, Wire, Wires};
+use crate::program::{Builder, Program, Wire};
 
 /// It reads an unsigned constant without items as a signed one.
 pub(super) fn keep_types(program: Program) -> Program {
     let program = program.sweep(|y| {
-        let inputs = y.inputs();
-        let mended: Wires<'_> = inputs.iter().map(|&x| cast_from_bytes(x).unwrap_or(x)).collect();
-        inputs.iter().zip(&mended).any(|(a, b)| a.id != b.id).then(|| y.again(mended).emit_all())
+        on_other_operands(y, y.inputs().iter().map(|&x| cast_from_bytes(x).unwrap_or(x)).collect())
     });
     let (results, builder) = (program.main().results.clone(), Builder::new(program));
     let mended = |id| cast_from_bytes(builder.wire(id)).map_or(id, |own| own.id);

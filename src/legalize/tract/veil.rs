@@ -6,7 +6,7 @@
 
 use crate::element::ElementType::{F64, U8, Utf8};
 use crate::graph::Math;
-use crate::program::{Builder, Program, ValueId, Wire};
+use crate::program::{Builder, Program, ValueId, Wire, Wires};
 use crate::tensor::Tensor;
 
 /// The same items, of which tract knows only the shape: a choice between `x` and `x`, by a
@@ -67,10 +67,14 @@ pub(super) fn guard(program: Program) -> Program {
             };
             with_signs_apart(x).unwrap_or_else(|| if is_at_risk { veiled(x) } else { x })
         });
-        let guarded: Vec<_> = guarded.collect();
-        let is_changed = guarded.iter().zip(&inputs).any(|(new, old)| new.id != old.id);
-        is_changed.then(|| y.again(guarded).emit_all())
+        on_other_operands(y, guarded.collect())
     })
+}
+
+/// The node of `y` again, unless these are the operands that it has.
+pub(super) fn on_other_operands<'b>(y: Wire<'b>, operands: Wires<'b>) -> Option<Wires<'b>> {
+    let is_changed = operands.iter().zip(y.inputs()).any(|(new, old)| new.id != old.id);
+    is_changed.then(|| y.again(operands).emit_all())
 }
 
 /// It splits a product along a Concat, and may get the ranks of the parts wrong. It drops an Expand

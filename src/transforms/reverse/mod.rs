@@ -93,7 +93,7 @@ impl Tape {
             let given = sums.take(&step.outputs)?;
             if let [Some(cotangent)] = &given[..]
                 && let Some(slot) = step.inputs[0].slot
-                && let Some(selection) = Selection::new(&step.op, arrays(&step.inputs), cotangent)
+                && let Some(selection) = Selection::new(step, cotangent)
             {
                 sums.0[slot].selections.push(selection);
             } else if given.iter().any(Option::is_some) {

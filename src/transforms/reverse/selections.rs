@@ -3,37 +3,38 @@
 //! The transpose of one selection is as large as the whole array. So those along one axis share a
 //! scatter, and the gradient costs no more than the selections did.
 
-use super::transposes::{first_operand, scattered};
+use super::transposes::{first_operand, scattered, sliced_places};
+use super::{Step, arrays};
 use crate::array::Array;
 use crate::error::Result;
-use crate::graph::{AxisSlice, Op};
+use crate::graph::Op;
 use crate::transforms::forward::total;
 
 /// Up to this many are quicker one by one, since padding copies whole runs of items.
 const FEW: usize = 4;
 
 pub(super) struct Selection<'t> {
-    op: &'t Op,
+    step: &'t Step,
     axis: usize,
-    inputs: Vec<Array>,
     cotangent: Array,
 }
 
 impl<'t> Selection<'t> {
     /// `None` for a primitive that does not select from its first input along one axis.
-    pub(super) fn new(op: &'t Op, inputs: Vec<Array>, cotangent: &Array) -> Option<Self> {
-        let axis = match op {
+    pub(super) fn new(step: &'t Step, cotangent: &Array) -> Option<Self> {
+        let axis = match &step.op {
             &Op::Take { axis } => axis,
             Op::Slice(slices) if slices.len() == 1 => slices[0].axis,
             _ => return None,
         };
-        Some(Self { op, axis, inputs, cotangent: cotangent.clone() })
+        Some(Self { step, axis, cotangent: cotangent.clone() })
     }
 
     fn places(&self) -> Result<Array> {
-        let Op::Slice(slices) = self.op else { return Ok(self.inputs[1].clone()) };
-        let slice = Op::Slice(vec![AxisSlice { axis: 0, ..slices[0] }]);
-        self.inputs[0].positions(self.axis)?.moved(slice, &[])
+        match &self.step.op {
+            Op::Slice(slices) => sliced_places(&self.step.inputs[0].array, &slices[0]),
+            _ => Ok(self.step.inputs[1].array.clone()),
+        }
     }
 }
 
@@ -44,7 +45,7 @@ pub(super) fn pull(x: &Array, mut selections: Vec<Selection<'_>>) -> Result<Opti
     let groups = groups.flat_map(|all| all.chunks(if all.len() > FEW { all.len() } else { 1 }));
     total(groups.map(|group| {
         let term = match group {
-            [one] => first_operand(one.op, &one.inputs, &one.cotangent)?,
+            [one] => first_operand(&one.step.op, &arrays(&one.step.inputs), &one.cotangent)?,
             _ => together(x, group)?,
         };
         term.sized_like(x).map(Some)

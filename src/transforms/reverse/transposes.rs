@@ -195,15 +195,16 @@ fn unsliced(ct: &Array, x: &Array, slice: &AxisSlice) -> Result<Array> {
         (None | Some(0), _, 1) => Array::numbers([0]),
         (Some(start @ 1..), _, 1) => ox::minimum(&length, start)?,
         (Some(start), _, 1) => ox::maximum(ox::add(&length, start)?, 0)?,
-        _ => {
-            let places =
-                x.positions(axis)?.moved(Op::Slice(vec![AxisSlice { axis: 0, ..*slice }]), &[])?;
-            return scattered(ct, x, axis, &places);
-        }
+        _ => return scattered(ct, x, axis, &sliced_places(x, slice)?),
     };
     let after = ox::subtract(ox::subtract(length, &before)?, ct.sizes(axis..axis + 1))?;
     let amounts = Sizes::from([before, after]).to_vector()?;
     ct.moved(Op::Pad([axis][..].into()), &[&amounts, &Array::zero(ct.dtype())?])
+}
+
+/// The positions that a slice takes from its axis of `x`.
+pub(super) fn sliced_places(x: &Array, slice: &AxisSlice) -> Result<Array> {
+    x.positions(slice.axis)?.moved(Op::Slice(vec![AxisSlice { axis: 0, ..*slice }]), &[])
 }
 
 /// Adds the slices of `ct` up at `places`, on an axis as long as that of `x`.
