@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 
 import dask.array as da
 import dask.dataframe as dd
@@ -43,7 +42,6 @@ def test_a_cluster_loads_one_session_a_worker_and_survives_a_killed_one(tmp_path
         host="127.0.0.1",
         dashboard_address=None,
         local_directory=tmp_path,
-        env={"PYTHONPATH": os.pathsep.join(sys.path)},
     )
     with cluster, Client(cluster) as client:
         x = da.from_array(DATA, chunks=(50, 3)).map_blocks(kill_one_worker, dtype=DATA.dtype)

@@ -1,6 +1,5 @@
 """Text that is too large raises `MemoryError`, in a process whose memory is capped."""
 
-import os
 import subprocess
 import sys
 
@@ -49,8 +48,5 @@ CASES = [
 @pytest.mark.parametrize("case", CASES)
 def test_text_that_is_too_large(case):
     code = f"{PRELUDE}\ntry: {case}\nexcept MemoryError: print((x[1] + '!').unwrap_numpy())"
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, env=environment, check=False
-    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (0, "b!\n"), done.stderr[-500:]

@@ -113,7 +113,6 @@ def test_build_can_save_its_model(tmp_path):
 
 
 def test_the_package_provides_the_command():
-    env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-m", "onnxarray", "diff", DENSE, BRANCH]
-    result = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout) == (1, f"{model.diff(DENSE, BRANCH)}\n")

@@ -63,7 +63,7 @@ def test_a_ufunc_exports(call):
 
 
 def test_with_its_array_api_support_scipy_exports_or_is_refused():
-    environment = {"SCIPY_ARRAY_API": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = {"SCIPY_ARRAY_API": "1"}
     subprocess.run([sys.executable, __file__], env=os.environ | environment, check=True)
 
 

@@ -16,7 +16,6 @@ import onnx
 import onnxarray as ox
 import pytest
 
-ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
 NUMBERS = [
     np.dtype(name)
     for name in ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "bool"]
@@ -278,7 +277,7 @@ assert ends[1:] == [7, 7]
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals and forks")
 def test_ctrl_c_stops_every_kind_of_run(tmp_path):
     command = [sys.executable, "-c", INTERRUPTED, tmp_path / "case"]
-    result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")
 
 
@@ -291,5 +290,5 @@ def test_ctrl_c_ends_the_command(tmp_path):
         "threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start(); main()"
     )
     command = [sys.executable, "-c", script, "run", tmp_path / "endless.onnx"]
-    result = subprocess.run(command, env=ENVIRONMENT, timeout=100, check=False)
+    result = subprocess.run(command, timeout=100, check=False)
     assert result.returncode == -signal.SIGINT

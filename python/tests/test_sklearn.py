@@ -282,12 +282,11 @@ forest = ensemble.RandomForestClassifier(10, random_state=0).fit(*datasets.load_
 model = ox.sklearn.export(forest, ox.argument(shape=("N", 4), dtype=ox.float32))
 print(hashlib.sha256(model.SerializeToString()).hexdigest())
 """
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     processes = [
         subprocess.Popen(
             [sys.executable, "-c", code],
             stdout=subprocess.PIPE,
-            env=environment | {"PYTHONHASHSEED": str(seed)},
+            env=os.environ | {"PYTHONHASHSEED": str(seed)},
         )
         for seed in range(5)
     ]
